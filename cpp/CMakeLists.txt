@@ -1,0 +1,46 @@
+set(core_sources
+  src/configuration.cpp
+  src/dataset.cpp
+  src/jobs.cpp
+  src/machine.cpp
+  src/team.cpp
+  src/gaussian/covariance.cpp
+  src/gaussian/density.cpp
+  src/gaussian/em_step.cpp
+  src/gaussian/fit.cpp
+  src/gaussian/measurement.cpp
+  src/gaussian/moment_pass.cpp
+  src/gaussian/scoring.cpp
+  src/gaussian/single_steps.cpp
+  src/gaussian/starts.cpp
+  src/gaussian/statistics.cpp
+  src/kmeans/cluster_sums.cpp
+  src/kmeans/fit.cpp
+  src/kmeans/intervals.cpp
+  src/kmeans/labelled_rows.cpp
+  src/kmeans/lloyd.cpp
+  src/kmeans/nearest.cpp
+  src/kmeans/predict.cpp
+  src/kmeans/product_screen.cpp
+  src/kmeans/seeding.cpp
+  src/kmeans/sorted_rows.cpp
+)
+
+# One library for each instruction set. Its flags are public, and no program may link two of these:
+# the linker would keep one copy of each shared template, built for who knows which processor.
+foreach(isa IN LISTS GMMFAST_INSTRUCTION_SETS)
+  set(core gmmfast_${isa})
+  add_library(${core} STATIC ${core_sources})
+  target_include_directories(${core} PUBLIC include PRIVATE src)
+  target_include_directories(${core} SYSTEM PRIVATE third_party/eigen)
+  target_compile_features(${core} PUBLIC cxx_std_20)
+  target_compile_definitions(${core} PRIVATE EIGEN_DONT_PARALLELIZE EIGEN_FAST_MATH=0)
+  # Multiply-adds fuse only where the source says so, whatever the compiler inlines.
+  target_compile_options(${core} PUBLIC ${flags_${isa}} PRIVATE -ffp-contract=off -fno-math-errno)
+  target_precompile_headers(${core} PRIVATE <Eigen/Core>)
+  if(GMMFAST_OPENMP)
+    target_link_libraries(${core} PRIVATE OpenMP::OpenMP_CXX)
+  else()
+    target_compile_options(${core} PRIVATE -Wno-unknown-pragmas)
+  endif()
+endforeach()

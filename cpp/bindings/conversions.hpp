@@ -1,0 +1,76 @@
+// Between Python's objects and the core's views. The Python package has already checked dtypes
+// and shapes; what is checked here is only what would otherwise be a crash.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gmmfast/execution.hpp"
+#include "gmmfast/iteration.hpp"
+#include "gmmfast/rows.hpp"
+
+namespace gmmfast::bindings {
+
+namespace py = pybind11;
+
+using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
+using Shape = std::vector<py::ssize_t>;
+
+/// `weights` is None or a C-ordered float64 array. Both arrays must outlive the view.
+Rows to_rows(const py::array& x, const py::object& weights = py::none());
+
+/// Polls for Python's signals, so that Ctrl-C interrupts the call.
+Execution to_execution(int n_threads);
+
+inline std::span<const double> to_span(const Doubles& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+/// A view of options[key], which is None or a C-ordered float64 array that `options` keeps alive.
+std::span<const double> optional_span(const py::dict& options, const char* key);
+
+/// Hands the vector's memory to a new array.
+py::array to_array(std::vector<double> values, const Shape& shape);
+
+/// The enumerator at the position that `name` has in `names`.
+template <class Enum>
+Enum to_enum(const py::handle& name, std::initializer_list<std::string_view> names) {
+  const auto text = py::str(name).cast<std::string>();
+  int position = 0;
+  for (const std::string_view candidate : names) {
+    if (candidate == text) return static_cast<Enum>(position);
+    ++position;
+  }
+  throw py::value_error("unknown option '" + text + "'");
+}
+
+ComponentOrder to_order(const py::handle& name);
+
+/// Adds "objectives" and "ending" to `result`.
+void add_trace(Trace trace, py::dict& result);
+
+/// Wraps observer(iteration, objective, get_parameters), where get_parameters() converts the
+/// parameters and is valid only during the call. An observer of None gives an empty one.
+template <class Parameters, class Convert>
+Observer<Parameters> to_observer(const py::object& observer, Convert convert) {
+  if (observer.is_none()) return {};
+  return [&observer, convert](Index iteration, double objective, const Parameters& parameters) {
+    const py::gil_scoped_acquire gil;
+    const py::cpp_function get_parameters([&] { return convert(parameters); });
+    return observer(iteration, objective, get_parameters).template cast<bool>();
+  };
+}
+
+template <class Work>
+auto without_gil(const Work& work) {
+  const py::gil_scoped_release released;
+  return work();
+}
+
+}  // namespace gmmfast::bindings

@@ -1,0 +1,158 @@
+// The distribution: scoring, single steps and the forms of a covariance.
+#include "topics.hpp"
+
+namespace gmmfast::bindings {
+namespace {
+
+MixtureShape shape_of(const py::handle& covariance_type, const Doubles& means) {
+  if (means.ndim() != 2) throw py::value_error("expected 2-D means");
+  return {to_covariance_type(covariance_type), means.shape(0), means.shape(1)};
+}
+
+std::span<const double> sized(const Doubles& array, Index size) {
+  if (array.size() != size) throw py::value_error("the parameters' shapes do not agree");
+  return to_span(array);
+}
+
+MixtureView to_view(const py::handle& covariance_type, const Doubles& weights, const Doubles& means,
+                    const Doubles& precisions_cholesky) {
+  const MixtureShape shape = shape_of(covariance_type, means);
+  return {shape, sized(weights, shape.n_components), to_span(means),
+          sized(precisions_cholesky, shape.n_covariances() * shape.covariance_size())};
+}
+
+std::vector<double> to_vector(std::span<const double> values) {
+  return {values.begin(), values.end()};
+}
+
+py::object score(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
+                 const Doubles& precisions_cholesky, const py::array& x,
+                 const py::object& sample_weight, const py::str& output_name, int n_threads) {
+  const MixtureView mixture = to_view(covariance_type, weights, means, precisions_cholesky);
+  const Rows rows = to_rows(x, sample_weight);
+  const RowOutput output = to_row_output(output_name);
+  py::array result = make_row_output(output, x.dtype(), {rows.n_samples}, mixture.n_components);
+  void* destination = result.mutable_data();
+  const Score totals = without_gil(
+      [&] { return score_rows(mixture, rows, output, destination, to_execution(n_threads)); });
+  if (output != RowOutput::none) return result;
+  return py::make_tuple(totals.log_likelihood, totals.completed_log_likelihood,
+                        totals.total_weight);
+}
+
+py::tuple from_statistics(Statistics statistics, bool matrices) {
+  const Index k = statistics.n_components;
+  const Index d = statistics.n_features;
+  return py::make_tuple(
+      to_array(std::move(statistics.counts), {k}), to_array(std::move(statistics.means), {k, d}),
+      to_array(std::move(statistics.scatter), matrices ? Shape{k, d, d} : Shape{k, d}),
+      statistics.log_likelihood);
+}
+
+Statistics to_statistics(const py::tuple& parts) {
+  const auto means = parts[1].cast<Doubles>();
+  const auto scatter = parts[2].cast<Doubles>();
+  const Index k = means.shape(0);
+  const Index d = means.shape(1);
+  return {k,
+          d,
+          to_vector(sized(parts[0].cast<Doubles>(), k)),
+          to_vector(to_span(means)),
+          to_vector(sized(scatter, scatter.ndim() == 3 ? k * d * d : k * d)),
+          parts[3].cast<double>()};
+}
+
+py::tuple mixture_statistics(const py::str& covariance_type, const Doubles& weights,
+                             const Doubles& means, const Doubles& precisions_cholesky,
+                             const Doubles& covariances, const py::array& x,
+                             const py::object& sample_weight, int n_threads) {
+  const MixtureView view = to_view(covariance_type, weights, means, precisions_cholesky);
+  const Mixture mixture{view, to_vector(view.weights), to_vector(view.means),
+                        to_vector(sized(covariances, precisions_cholesky.size())),
+                        to_vector(view.precisions_cholesky)};
+  const Rows rows = to_rows(x, sample_weight);
+  return from_statistics(
+      without_gil([&] { return statistics(mixture, rows, to_execution(n_threads)); }),
+      mixture.has_matrices());
+}
+
+py::tuple merge_statistics(const py::tuple& first, const py::tuple& second) {
+  Statistics merged = to_statistics(first);
+  merged.merge(to_statistics(second));
+  return from_statistics(std::move(merged), first[2].cast<py::array>().ndim() == 3);
+}
+
+py::dict m_step(const py::str& covariance_type, Index n_components, const py::array& x,
+                const py::object& sample_weight, const py::array& assignment, double reg_covar,
+                int n_threads) {
+  const Rows rows = to_rows(x, sample_weight);
+  const MixtureShape shape{to_covariance_type(covariance_type), n_components, rows.n_features};
+  const auto from = [&](const auto& given) {
+    return from_mixture(without_gil(
+        [&] { return maximise(shape, rows, given, reg_covar, to_execution(n_threads)); }));
+  };
+  if (assignment.ndim() == 2) return from(to_rows(assignment));
+  const auto labels = assignment.cast<py::array_t<Label, py::array::c_style>>();
+  if (labels.size() != rows.n_samples) throw py::value_error("expected one label for each row");
+  return from(labels.data());
+}
+
+/// Binds one of the core's conversions between forms of a covariance.
+template <auto Convert>
+py::array convert(const py::str& covariance_type, Index n_components, Index n_features,
+                  const Doubles& values, int n_threads) {
+  const MixtureShape shape{to_covariance_type(covariance_type), n_components, n_features};
+  const auto input = sized(values, shape.n_covariances() * shape.covariance_size());
+  auto output = without_gil([&] { return Convert(shape, input, to_execution(n_threads)); });
+  return to_array(output.empty() ? to_vector(input) : std::move(output), covariances_shape(shape));
+}
+
+}  // namespace
+
+CovarianceType to_covariance_type(const py::handle& name) {
+  return to_enum<CovarianceType>(name, {"full", "tied", "diag", "spherical"});
+}
+
+RowOutput to_row_output(const py::handle& name) {
+  return to_enum<RowOutput>(
+      name, {"totals", "log_density", "responsibilities", "squared_mahalanobis", "label"});
+}
+
+py::array make_row_output(RowOutput output, const py::dtype& dtype, Shape rows,
+                          Index n_components) {
+  if (output == RowOutput::none) return py::array(dtype, Shape{0});
+  if (output == RowOutput::label) return py::array_t<std::int64_t>(rows);
+  if (output != RowOutput::log_density) rows.push_back(n_components);
+  return {dtype, rows};
+}
+
+Shape covariances_shape(const MixtureShape& shape) {
+  const Index k = shape.n_components;
+  const Index d = shape.n_features;
+  if (shape.covariance_type == CovarianceType::full) return {k, d, d};
+  if (shape.covariance_type == CovarianceType::tied) return {d, d};
+  return shape.covariance_type == CovarianceType::diag ? Shape{k, d} : Shape{k};
+}
+
+py::dict from_mixture(Mixture mixture) {
+  const Shape shape = covariances_shape(mixture);
+  py::dict result;
+  result["weights"] = to_array(std::move(mixture.weights), {mixture.n_components});
+  result["means"] = to_array(std::move(mixture.means), {mixture.n_components, mixture.n_features});
+  result["covariances"] = to_array(std::move(mixture.covariances), shape);
+  result["precisions_cholesky"] = to_array(std::move(mixture.precisions_cholesky), shape);
+  return result;
+}
+
+void register_mixture(py::module_& module) {
+  module.def("score", score);
+  module.def("statistics", mixture_statistics);
+  module.def("merge_statistics", merge_statistics);
+  module.def("m_step", m_step);
+  module.def("cholesky_from_covariances", convert<cholesky_from_covariances>);
+  module.def("cholesky_from_precisions", convert<cholesky_from_precisions>);
+  module.def("precisions_from_cholesky", convert<precisions_from_cholesky>);
+  module.def("refactor_as_upper", convert<refactor_as_upper>);
+}
+
+}  // namespace gmmfast::bindings

@@ -1,0 +1,77 @@
+#include "dataset.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "errors.hpp"
+
+namespace gmmfast {
+
+Dataset::Dataset(const Rows& rows) : Rows(rows) {
+  if (n_samples < 1) reject("X has no rows: at least 1 sample is required.");
+  if (n_features < 1) reject("X has no columns: at least 1 feature is required.");
+  if (weights == nullptr) {
+    total_weight = static_cast<double>(n_samples);
+    return;
+  }
+  double largest = 0;
+  double total = 0;
+  for (Index row = 0; row < n_samples; ++row) {
+    const double value = weights[row];
+    if (!std::isfinite(value) || value < 0) {
+      reject("sample_weight must be finite and not negative, but row ", row, " has ", value, ".");
+    }
+    largest = std::max(largest, value);
+    total += value;
+  }
+  if (total == 0) reject("sample_weight is zero for every row: at least one must be positive.");
+  if (!std::isfinite(total)) reject("The sum of sample_weight overflows. Scale the weights down.");
+  if (!std::isnormal(largest)) reject("sample_weight underflows. Scale the weights up.");
+  total_weight = total;
+  weight_unit = std::ldexp(1.0, std::ilogb(largest));
+}
+
+std::vector<double> Dataset::gather(const std::vector<Index>& rows) const {
+  std::vector<double> values;
+  values.reserve(rows.size() * n_features);
+  for (const Index row : rows) {
+    for (Index j = 0; j < n_features; ++j) values.push_back(at(row, j));
+  }
+  return values;
+}
+
+void Dataset::require_features(Index expected) const {
+  if (n_features != expected) {
+    reject("X has ", n_features, " features, but the model is expecting ", expected, ".");
+  }
+}
+
+void Dataset::require_rows_for(Index n_groups, std::string_view argument) const {
+  if (n_groups < 1) reject(argument, " must be at least 1, but is ", n_groups, ".");
+  if (n_groups > n_samples) {
+    reject("X has too few rows: n_samples=", n_samples, " should be >= ", argument, "=", n_groups,
+           ".");
+  }
+}
+
+void Dataset::reject_non_finite() const {
+  double largest = 0;
+  Index largest_row = 0;
+  for (Index row = 0; row < n_samples; ++row) {
+    for (Index column = 0; column < n_features; ++column) {
+      const double value = std::abs(at(row, column));
+      if (!std::isfinite(value)) {
+        reject("X contains ", std::isnan(value) ? "NaN" : "infinity", " at row ", row, ", column ",
+               column, ".");
+      }
+      if (value > largest) {
+        largest = value;
+        largest_row = row;
+      }
+    }
+  }
+  reject("Squared distances overflow float64. The largest magnitude in X is ", largest, ", in row ",
+         largest_row, ". Rescale X, or check the scale of any given parameters.");
+}
+
+}  // namespace gmmfast

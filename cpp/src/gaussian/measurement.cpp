@@ -1,0 +1,194 @@
+#include "gaussian/measurement.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "gaussian/covariance.hpp"
+
+namespace gmmfast {
+namespace {
+
+/// How many times larger than a variance the terms that cancel to give it may be.
+double cancellation_limit(Precision precision) {
+  return precision == Precision::float32 ? 64 : 1024;
+}
+
+bool all_finite(const std::vector<double>& values) {
+  double sum = 0;
+  for (const double value : values) sum += value * 0;
+  return sum == 0;
+}
+
+bool is_finite(const Measurement& measurement, const MixtureShape& shape) {
+  // A matrix is finite wherever its diagonal is.
+  double sum = measurement.statistics.log_likelihood * 0 + measurement.total_weight * 0;
+  for (Index k = 0; k < shape.n_covariances(); ++k) {
+    for (Index j = 0; j < shape.n_features; ++j) {
+      sum += measurement.covariances[variance_index(shape, k, j)] * 0;
+    }
+  }
+  return sum == 0 && all_finite(measurement.statistics.means);
+}
+
+/// The scatter within components is the overall scatter, which never changes, less the scatter of
+/// the means.
+std::vector<double> tied_from_overall(const Measurement& overall, const Statistics& statistics) {
+  const Index d = statistics.n_features;
+  std::vector<double> covariance = overall.covariances;
+  std::vector<double> gap(d);
+  for (Index k = 0; k < statistics.n_components; ++k) {
+    const double weight = statistics.counts[k] / overall.total_weight;
+    for (Index j = 0; j < d; ++j)
+      gap[j] = statistics.means[k * d + j] - overall.statistics.means[j];
+    for (Index i = 0; i < d; ++i) {
+      for (Index j = 0; j < d; ++j) covariance[i * d + j] -= weight * (gap[i] * gap[j]);
+    }
+  }
+  return covariance;
+}
+
+std::vector<double> covariances_from_scatter(const Measurement& measurement,
+                                             const MixtureShape& shape) {
+  const Statistics& statistics = measurement.statistics;
+  const Index size = statistics.scatter_size();
+  std::vector<double> covariances(shape.n_covariances() * shape.covariance_size());
+  for (Index k = 0; k < shape.n_components; ++k) {
+    if (measurement.is_empty(k)) continue;
+    const double* scatter = &statistics.scatter[k * size];
+    const double count = statistics.counts[k];
+    if (shape.covariance_type == CovarianceType::tied) {
+      for (Index i = 0; i < size; ++i) covariances[i] += scatter[i] / measurement.total_weight;
+    } else if (shape.covariance_type == CovarianceType::spherical) {
+      for (Index i = 0; i < size; ++i) covariances[k] += scatter[i];
+      covariances[k] /= count * static_cast<double>(size);
+    } else {
+      for (Index i = 0; i < size; ++i) covariances[k * size + i] = scatter[i] / count;
+    }
+  }
+  return covariances;
+}
+
+}  // namespace
+
+Measurer::Measurer(const Source& source, const MixtureShape& shape, double ridge, const Team& team)
+    : source_(&source),
+      shape_(shape),
+      ridge_(ridge),
+      team_(team),
+      precision_(source.sample_rows().precision) {}
+
+bool Measurer::raise_precision() {
+  return std::exchange(precision_, Precision::float64) == Precision::float32;
+}
+
+Measurement Measurer::measure(const Mixture& mixture) {
+  if (shape_.covariance_type == CovarianceType::tied && shape_.n_features > 1) {
+    if (overall_.covariances.empty()) {
+      overall_ = measure_overall(*source_, CovarianceType::full, team_);
+    }
+    if (can_subtract_from_total(mixture.covariances)) {
+      const MomentRequest request{mixture.view(), mixture.means, Moment::means, precision_};
+      Measurement measurement = run(request);
+      if (is_precise(measurement, request, mixture.covariances) &&
+          can_subtract_from_total(measurement.covariances)) {
+        return measurement;
+      }
+    }
+  }
+  return measure(mixture.view(), mixture.means, mixture.covariances);
+}
+
+Measurement Measurer::measure(const Assignment& assignment, std::span<const double> anchors,
+                              std::span<const double> old_covariances) {
+  MomentRequest request{assignment, anchors,
+                        shape_.has_matrices() ? Moment::covariances : Moment::variances,
+                        precision_};
+  Measurement measurement = run(request);
+  // Each repeat brings an anchor some fifteen digits closer.
+  constexpr int kMostRepeats = 4;
+  std::vector<double> better_anchors;
+  for (int repeat = 0; repeat < kMostRepeats; ++repeat) {
+    if (is_precise(measurement, request, old_covariances)) break;
+    if (is_finite(measurement, shape_)) {
+      better_anchors = std::move(measurement.statistics.means);
+      request.anchors = better_anchors;
+    } else if (request.careful) {
+      break;
+    }
+    request.precision = Precision::float64;
+    request.careful = true;
+    measurement = run(request);
+  }
+  if (!is_finite(measurement, shape_)) source_->sample_rows().reject_non_finite();
+  return measurement;
+}
+
+Measurement Measurer::run(const MomentRequest& request) const {
+  Measurement measurement;
+  measurement.statistics = source_->pass(request, team_);
+  measurement.total_weight = measurement.statistics.total_weight();
+  measurement.covariances = request.moment == Moment::means
+                                ? tied_from_overall(overall_, measurement.statistics)
+                                : covariances_from_scatter(measurement, shape_);
+  return measurement;
+}
+
+bool Measurer::is_precise(const Measurement& measurement, const MomentRequest& request,
+                          std::span<const double> old_covariances) const {
+  if (!is_finite(measurement, shape_)) return false;
+  const double limit = cancellation_limit(request.precision);
+  // Below this, products of float32 deviations and small responsibilities underflow.
+  const double smallest = request.precision == Precision::float32 ? 1e-20 : 0;
+  const bool check_shrinkage = !request.careful && !old_covariances.empty();
+  for (Index k = 0; k < shape_.n_components; ++k) {
+    if (measurement.is_empty(k)) continue;
+    for (Index j = 0; j < shape_.n_features; ++j) {
+      const Index i = k * shape_.n_features + j;
+      const Index entry = variance_index(shape_, k, j);
+      const double variance = measurement.covariances[entry] + ridge_;
+      const double shift = measurement.statistics.means[i] - request.anchors[i];
+      const double cancelled = shift * shift + (check_shrinkage ? old_covariances[entry] : 0);
+      if (cancelled > limit * variance || variance < smallest) return false;
+    }
+  }
+  return true;
+}
+
+bool Measurer::can_subtract_from_total(std::span<const double> covariance) const {
+  // The overall covariance was measured in the rows' own precision.
+  const double limit = cancellation_limit(source_->sample_rows().precision);
+  if (precision_ != source_->sample_rows().precision) return false;
+  for (Index j = 0; j < shape_.covariance_size(); j += shape_.n_features + 1) {
+    if (overall_.covariances[j] > limit * (covariance[j] + ridge_)) return false;
+  }
+  return true;
+}
+
+Measurement measure_overall(const Source& source, CovarianceType type, const Team& team) {
+  const Dataset& rows = source.sample_rows();
+  // The median of a few rows is near the mean in all but contrived data, and exact in a constant
+  // column.
+  constexpr Index kProbes = 5;
+  std::vector<double> anchor(rows.n_features);
+  for (Index j = 0; j < rows.n_features; ++j) {
+    double probes[kProbes];
+    for (Index i = 0; i < kProbes; ++i) {
+      probes[i] = rows.at((2 * i + 1) * rows.n_samples / (2 * kProbes), j);
+      if (!std::isfinite(probes[i])) rows.reject_non_finite();
+    }
+    std::ranges::sort(probes);
+    anchor[j] = probes[kProbes / 2];
+  }
+  return Measurer(source, {type, 1, rows.n_features}, 0, team).measure(AllRows{}, anchor);
+}
+
+std::vector<double> overall_mean_for_each(const Source& source, Index n_components,
+                                          const Team& team) {
+  const auto mean = measure_overall(source, CovarianceType::diag, team).statistics.means;
+  std::vector<double> anchors;
+  for (Index k = 0; k < n_components; ++k) anchors.insert(anchors.end(), mean.begin(), mean.end());
+  return anchors;
+}
+
+}  // namespace gmmfast

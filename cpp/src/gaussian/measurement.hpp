@@ -1,0 +1,65 @@
+// Passes whose results can be trusted.
+//
+// A fast pass assumes that each component stays near its old mean and about as wide. Here the
+// result is checked against those assumptions, and where they failed the pass is repeated in
+// float64 about the new means.
+#pragma once
+
+#include <vector>
+
+#include "gaussian/source.hpp"
+#include "gmmfast/mixture.hpp"
+
+namespace gmmfast {
+
+/// A component with less than this share of the total weight keeps its mean and covariance.
+inline constexpr double kEmptyShare = 1e-20;
+
+/// A pass's statistics, and the maximum-likelihood covariances that follow from them.
+struct Measurement {
+  Statistics statistics;
+  double total_weight = 0;
+  std::vector<double> covariances;  ///< Unregularised; zero for empty components.
+
+  [[nodiscard]] bool is_empty(Index k) const {
+    return statistics.counts[k] < kEmptyShare * total_weight;
+  }
+};
+
+class Measurer {
+ public:
+  /// Errors in a variance do not count while they are small beside `ridge`.
+  Measurer(const Source& source, const MixtureShape& shape, double ridge, const Team& team);
+
+  /// With responsibilities from an E-step. A tied covariance may come without the scatter.
+  Measurement measure(const Mixture& mixture);
+  /// With any responsibilities. `anchors` are guesses at the means; `old_covariances`, if the
+  /// assignment is an E-step, are that mixture's.
+  Measurement measure(const Assignment& assignment, std::span<const double> anchors,
+                      std::span<const double> old_covariances = {});
+
+  /// Moves all later passes to float64. Returns false if they were there already.
+  bool raise_precision();
+
+ private:
+  Measurement run(const MomentRequest& request) const;
+  [[nodiscard]] bool is_precise(const Measurement& measurement, const MomentRequest& request,
+                                std::span<const double> old_covariances) const;
+  [[nodiscard]] bool can_subtract_from_total(std::span<const double> covariance) const;
+
+  const Source* source_;
+  MixtureShape shape_;
+  double ridge_;
+  Team team_;
+  Precision precision_;
+  Measurement overall_;  ///< Of all rows as one component; for tied covariances, when first needed.
+};
+
+/// The mean and covariance of all rows, as a measurement with one component of the given type.
+Measurement measure_overall(const Source& source, CovarianceType type, const Team& team);
+
+/// Anchors for responsibilities that give no better hint of the means.
+std::vector<double> overall_mean_for_each(const Source& source, Index n_components,
+                                          const Team& team);
+
+}  // namespace gmmfast

@@ -1,0 +1,260 @@
+#include "gaussian/moment_pass.hpp"
+
+#include <limits>
+#include <vector>
+
+#include "blocks.hpp"
+#include "gaussian/responsibilities.hpp"
+#include "kernels/lane_moments.hpp"
+#include "kernels/row_moments.hpp"
+
+namespace gmmfast {
+namespace {
+
+template <class T>
+class MomentPass {
+ public:
+  MomentPass(const Dataset& rows, const MomentRequest& request, const Team& team)
+      : rows_(rows),
+        team_(team),
+        responsibilities_(rows, request, team),
+        layout_{request.moment, rows.n_features},
+        n_features_(rows.n_features),
+        n_components_(std::ssize(request.anchors) / n_features_),
+        row_vectors_(RowMoments<T>::vectors_per_row(n_features_)),
+        along_lanes_(prefers_lanes()),
+        negligible_(request.careful ? kCarefulNegligible : kNegligible),
+        cycles_per_row_(pass_cycles(
+            {request.moment == Moment::covariances ? CovarianceType::full : CovarianceType::diag,
+             n_components_, n_features_},
+            request.precision)) {
+    std::fill_n(anchors_.reserve(n_components_ * row_vectors_), n_components_ * row_vectors_,
+                Vec<T>{});
+    for (Index k = 0; k < n_components_; ++k) {
+      for (Index j = 0; j < n_features_; ++j) {
+        anchor(k)[j] = static_cast<T>(request.anchors[k * n_features_ + j] - anchor_origin(j));
+      }
+    }
+  }
+
+  Statistics run() {
+    // Each component's sums in turn, then the log-likelihood.
+    std::vector<double> sums(n_components_ * layout_.size() + 1);
+    if (!along_lanes_ && n_components_ > 1 && std::ssize(sums) > kMostCopiedSums) {
+      sum_by_component(sums);
+    } else {
+      const Index tile_rows = along_lanes_ ? lane_tile_rows() : row_tile_rows();
+      const Blocks blocks(rows_.n_samples, cycles_per_row_, kStripRows<T>, least_block_rows());
+      blocks.sum(team_, sums, [&](RowRange block, double* partial) {
+        const FlushSubnormals flush;
+        if (along_lanes_) {
+          sum_along_lanes(block, even_pieces(block.count, tile_rows), partial);
+        } else {
+          sum_along_features(block, even_pieces(block.count, tile_rows), partial);
+        }
+      });
+    }
+    return about_means(sums);
+  }
+
+ private:
+  /// The share of a component's mass that may be skipped.
+  static constexpr T kNegligible = (sizeof(T) == 4 ? 2 : 8) * std::numeric_limits<T>::epsilon();
+  static constexpr T kCarefulNegligible = T(1e-30);
+  /// Above this many sums, threads share one set instead of each having its own.
+  static constexpr Index kMostCopiedSums = Index{1} << 17;
+
+  struct Scratch {
+    Buffer<Column<T>> x;
+    Buffer<Column<T>> shares;
+    Buffer<Column<T>> scales;
+    Buffer<Vec<T>> rows;
+    Buffer<Vec<T>> lane_sums;
+
+    TileShares<T> tile(Index n_rows, Index n_components) {
+      const Index n_strips = strips_for<T>(n_rows);
+      return {shares.reserve(n_strips * n_components), scales.reserve(n_strips), n_strips,
+              n_components};
+    }
+  };
+
+  static Scratch& scratch() {
+    thread_local Scratch scratch;
+    return scratch;
+  }
+
+  // The limits below are measured; see docs/architecture.md.
+
+  [[nodiscard]] bool prefers_lanes() const {
+    if (layout_.moment == Moment::covariances) return n_features_ <= 3 * kLanes<T> / 2 + 4;
+    return n_features_ < 2 * kLanes<T>;
+  }
+
+  [[nodiscard]] Index lane_tile_rows() const {
+    constexpr Index kColumns = 160;
+    const Index columns_per_strip = 2 * n_features_ + std::min<Index>(n_components_, 16);
+    return std::clamp<Index>(kColumns / columns_per_strip, 6, 16) * kStripRows<T>;
+  }
+
+  [[nodiscard]] Index row_tile_rows() const {
+    constexpr Index kBytes = Index{768} << 10;
+    const Index rows = kBytes / ((2 * n_features_ + n_components_) * Index{sizeof(T)});
+    return std::clamp<Index>(rows, layout_.moment == Moment::covariances ? 768 : 192, 1536);
+  }
+
+  [[nodiscard]] Index least_block_rows() const {
+    return std::min(along_lanes_ ? 256 * kLanes<T> : row_tile_rows(), rows_.n_samples / 8);
+  }
+
+  /// The size, in whole strips, that cuts `count` rows into equal pieces of about `most` or fewer.
+  static Index even_pieces(Index count, Index most) {
+    return round_up(ceil_div(count, ceil_div(count, most)), kStripRows<T>);
+  }
+
+  [[nodiscard]] T* anchor(Index k) const {
+    return reinterpret_cast<T*>(anchors_.data() + k * row_vectors_);
+  }
+
+  /// The lane kernel reads the E-step's tile, which is packed about the density's origin.
+  [[nodiscard]] double anchor_origin(Index j) const {
+    return along_lanes_ ? responsibilities_.origin()[j] : 0;
+  }
+
+  const Column<T>* pack(RowRange range) const {
+    Column<T>* x = scratch().x.reserve(strips_for<T>(range.count) * n_features_);
+    pack_tile(rows_, range.first, range.count, responsibilities_.origin(), x);
+    return x;
+  }
+
+  void sum_along_lanes(RowRange block, Index tile_rows, double* sums) const {
+    const Index n_sums = n_components_ * layout_.size();
+    Scratch& memory = scratch();
+    Vec<T>* lane_sums = memory.lane_sums.reserve(n_sums);
+    std::fill_n(lane_sums, n_sums, Vec<T>{});
+    Vec<T>* kept =
+        memory.rows.reserve(LaneMoments<T>::scratch_size(n_features_, strips_for<T>(tile_rows)));
+    block.in_pieces(tile_rows, [&](RowRange range) {
+      const Column<T>* x = pack(range);
+      const TileShares<T> tile = memory.tile(range.count, n_components_);
+      sums[n_sums] += responsibilities_.fill(range, x, tile);
+      const LaneMoments<T> moments(layout_, x, tile, kept);
+      for (Index k = 0; k < n_components_; ++k) {
+        moments.add(k, anchor(k), lane_sums + k * layout_.size());
+      }
+    });
+    for (Index i = 0; i < n_sums; ++i) sums[i] += sum_lanes(lane_sums[i]);
+  }
+
+  /// Prepares what RowMoments reads. Returns the rows' log-likelihood.
+  double prepare_rows(RowRange range, const TileShares<T>& tile, Vec<T>* packed) const {
+    for (Index i = 0; i < range.count; ++i) {
+      pack_row<T>(rows_, range.first + i, packed + i * row_vectors_);
+    }
+    return responsibilities_.fill(range, responsibilities_.reads_tile() ? pack(range) : nullptr,
+                                  tile);
+  }
+
+  void add_component(const RowMoments<T>& moments, Index k, double* sums) const {
+    moments.add(k, anchors_.data() + k * row_vectors_, sums + k * layout_.size());
+  }
+
+  void sum_along_features(RowRange block, Index tile_rows, double* sums) const {
+    Vec<T>* packed = scratch().rows.reserve(tile_rows * row_vectors_);
+    block.in_pieces(tile_rows, [&](RowRange range) {
+      const TileShares<T> tile = scratch().tile(range.count, n_components_);
+      sums[n_components_ * layout_.size()] += prepare_rows(range, tile, packed);
+      const RowMoments<T> moments(layout_, packed, tile, negligible_);
+      for (Index k = 0; k < n_components_; ++k) add_component(moments, k, sums);
+    });
+  }
+
+  /// Threads split a stretch of rows for the E-step, then split the components for the moments.
+  void sum_by_component(std::vector<double>& sums) const {
+    constexpr Index kPieceRows = 192;
+    constexpr Index kStretchBytes = Index{8} << 20;
+    const Index row_bytes = (n_features_ + n_components_) * Index{sizeof(T)};
+    const Index most_rows = std::clamp<Index>(kStretchBytes / row_bytes, 768, 6144);
+    const Index stretch_rows = even_pieces(rows_.n_samples, most_rows);
+    Scratch shared;
+    Vec<T>* packed = shared.rows.reserve(stretch_rows * row_vectors_);
+    std::vector<double> log_likelihoods(ceil_div(stretch_rows, kPieceRows));
+    RowRange{0, rows_.n_samples}.in_pieces(stretch_rows, [&](RowRange stretch) {
+      const TileShares<T> tile = shared.tile(stretch.count, n_components_);
+      const Index n_pieces = ceil_div(stretch.count, kPieceRows);
+      team_.for_each(n_pieces, [&](Index piece) {
+        const FlushSubnormals flush;
+        const Index skipped = piece * kPieceRows;
+        const RowRange range{stretch.first + skipped,
+                             std::min(kPieceRows, stretch.count - skipped)};
+        const Index strip = skipped / kStripRows<T>;
+        const TileShares<T> part{tile.shares + strip * n_components_, tile.scales + strip,
+                                 strips_for<T>(range.count), n_components_};
+        log_likelihoods[piece] = prepare_rows(range, part, packed + skipped * row_vectors_);
+      });
+      for (Index piece = 0; piece < n_pieces; ++piece) sums.back() += log_likelihoods[piece];
+      const RowMoments<T> moments(layout_, packed, tile, negligible_);
+      team_.for_each(n_components_, [&](Index k) {
+        const FlushSubnormals flush;
+        add_component(moments, k, sums.data());
+      });
+    });
+  }
+
+  /// Moves the sums from the anchors to the new means.
+  [[nodiscard]] Statistics about_means(const std::vector<double>& all_sums) const {
+    const double unit = rows_.weight_unit;
+    const Index d = n_features_;
+    const bool matrices = layout_.moment == Moment::covariances;
+    const Index scatter_size = layout_.moment == Moment::means ? 0 : d * (matrices ? d : 1);
+    Statistics statistics{.n_components = n_components_,
+                          .n_features = d,
+                          .counts = std::vector<double>(n_components_),
+                          .means = std::vector<double>(n_components_ * d),
+                          .scatter = std::vector<double>(n_components_ * scatter_size),
+                          .log_likelihood = all_sums.back() * unit};
+    team_.for_each(n_components_, 2.0 * static_cast<double>(layout_.size()), [&](Index k) {
+      const double* sums = &all_sums[k * layout_.size()];
+      const double* firsts = sums + MomentLayout::first(0);
+      const double count = sums[MomentLayout::kCount];
+      double* scatter = statistics.scatter.data() + k * scatter_size;
+      statistics.counts[k] = count * unit;
+      for (Index i = 0; i < d; ++i) {
+        const double shift = count > 0 ? firsts[i] / count : 0;
+        statistics.means[k * d + i] = anchor_origin(i) + (anchor(k)[i] + shift);
+        if (layout_.moment == Moment::variances) {
+          scatter[i] = (sums[layout_.square(i)] - shift * firsts[i]) * unit;
+        }
+        for (Index j = 0; matrices && j <= i; ++j) {
+          scatter[i * d + j] = scatter[j * d + i] =
+              (sums[layout_.product(i, j)] - shift * firsts[j]) * unit;
+        }
+      }
+    });
+    return statistics;
+  }
+
+  const Dataset& rows_;
+  const Team& team_;
+  Responsibilities<T> responsibilities_;
+  MomentLayout layout_;
+  Index n_features_;
+  Index n_components_;
+  Index row_vectors_;
+  bool along_lanes_;
+  T negligible_;
+  double cycles_per_row_;
+  Buffer<Vec<T>> anchors_;  ///< Each padded like a packed row.
+};
+
+}  // namespace
+
+double pass_cycles(const MixtureShape& shape, Precision precision) {
+  return 2 * e_step_cycles(shape, precision);
+}
+
+Statistics moment_pass(const Dataset& rows, const MomentRequest& request, const Team& team) {
+  return with_precision(request.precision,
+                        [&]<class T>(T) { return MomentPass<T>(rows, request, team).run(); });
+}
+
+}  // namespace gmmfast

@@ -1,0 +1,175 @@
+// Predicting: the same E-step as in a fit, with another output.
+#include "gaussian/scoring.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "blocks.hpp"
+#include "errors.hpp"
+#include "gaussian/covariance.hpp"
+#include "gaussian/density.hpp"
+#include "kernels/log_sum_exp.hpp"
+
+namespace gmmfast {
+namespace {
+
+template <class T>
+void write_labels(const Column<T>* terms, Index n_components, Index count, std::int64_t* labels,
+                  Column<T>& peak) {
+  Column<T> winners;
+  GMMFAST_UNROLL
+  for (int v = 0; v < kStripVectors; ++v) {
+    Vec<T> best = terms[0][v];
+    Vec<T> winner{};
+    for (Index k = 1; k < n_components; ++k) {
+      winner = terms[k][v] > best ? broadcast(static_cast<T>(k)) : winner;
+      best = lane_max(best, terms[k][v]);
+    }
+    winners[v] = winner;
+    peak[v] = best;
+  }
+  unpack_strip(&winners, 1, count, labels);
+}
+
+template <class T>
+void scale_terms(Column<T>* terms, Index n_components, int v, Vec<T> scale) {
+  for (Index k = 0; k < n_components; ++k) terms[k][v] *= scale;
+}
+
+/// Turns one strip's terms into its output. Outputs that do not need the rows' log densities or
+/// largest terms put numbers there that are finite exactly if the output is valid.
+template <class T, class Out>
+void write_strip(RowOutput output, Column<T>* terms, Index n_components, RowRange strip,
+                 void* destination, Column<T>& log_density, Column<T>& peak) {
+  constexpr T kLn2 = std::numbers::ln2_v<T>;
+  auto* out = static_cast<Out*>(destination);
+  switch (output) {
+    case RowOutput::label:
+      write_labels(terms, n_components, strip.count,
+                   static_cast<std::int64_t*>(destination) + strip.first, peak);
+      log_density = peak;
+      return;
+    case RowOutput::squared_mahalanobis:
+      peak = log_density = {};
+      for (int v = 0; v < kStripVectors; ++v) {
+        scale_terms(terms, n_components, v, broadcast(-2 * kLn2));
+        for (Index k = 0; k < n_components; ++k) log_density[v] += terms[k][v];
+      }
+      unpack_strip(terms, n_components, strip.count, out + strip.first * n_components);
+      return;
+    case RowOutput::responsibilities:
+      exponentiate(terms, n_components, peak, log_density);
+      for (int v = 0; v < kStripVectors; ++v)
+        scale_terms(terms, n_components, v, T{1} / log_density[v]);
+      unpack_strip(terms, n_components, strip.count, out + strip.first * n_components);
+      return;
+    case RowOutput::none:
+    case RowOutput::log_density:
+      exponentiate(terms, n_components, peak, log_density);
+      for (int v = 0; v < kStripVectors; ++v) {
+        log_density[v] = (peak[v] + lane_log2(log_density[v])) * kLn2;
+        peak[v] *= kLn2;
+      }
+      if (output == RowOutput::log_density)
+        unpack_strip(&log_density, 1, strip.count, out + strip.first);
+  }
+}
+
+/// Works in T and writes Out.
+template <class T, class Out>
+Score score_in(const MixtureView& mixture, const Dataset& rows, RowOutput output, void* destination,
+               const Team& team) {
+  constexpr Index kTileStrips = 8;
+  const Index n_components = mixture.n_components;
+  const Density<T> density(mixture, {.exponent_only = output == RowOutput::squared_mahalanobis},
+                           team);
+  const Blocks blocks(rows.n_samples, e_step_cycles(mixture, rows.precision), kStripRows<T>);
+  double totals[2] = {};
+  blocks.sum(team, totals, [&](RowRange block, double* partial) {
+    const FlushSubnormals flush;
+    thread_local Buffer<Column<T>> x_buffer;
+    thread_local Buffer<Column<T>> term_buffer;
+    block.in_pieces(kTileStrips * kStripRows<T>, [&](RowRange tile) {
+      const Index n_strips = strips_for<T>(tile.count);
+      Column<T>* x = x_buffer.reserve(n_strips * rows.n_features);
+      Column<T>* terms = term_buffer.reserve(n_strips * n_components);
+      pack_tile(rows, tile.first, tile.count, density.origin(), x);
+      density.log2_terms(x, n_strips, terms);
+      Vec<T> log_densities{};
+      Vec<T> peaks{};
+      tile.in_pieces(kStripRows<T>, [&](RowRange strip) {
+        Column<T> log_density;
+        Column<T> peak;
+        Column<T> weights;
+        write_strip<T, Out>(output, terms, n_components, strip, destination, log_density, peak);
+        pack_weights(rows, strip.first, strip.end(), 1 / rows.weight_unit, weights);
+        for (int v = 0; v < kStripVectors; ++v) {
+          log_densities = mul_add(weights[v], log_density[v], log_densities);
+          peaks = mul_add(weights[v], peak[v], peaks);
+        }
+        terms += n_components;
+      });
+      partial[0] += sum_lanes(log_densities);
+      partial[1] += sum_lanes(peaks);
+    });
+  });
+  return {totals[0] * rows.weight_unit, totals[1] * rows.weight_unit, rows.total_weight};
+}
+
+bool is_finite(const Score& score) {
+  return std::isfinite(score.log_likelihood) && std::isfinite(score.completed_log_likelihood);
+}
+
+void require_valid(const MixtureView& mixture) {
+  double total = 0;
+  for (Index k = 0; k < mixture.n_components; ++k) {
+    const double weight = mixture.weights[k];
+    if (!(weight >= 0 && std::isfinite(weight))) {
+      reject("The weight of component ", k, " is ", weight,
+             "; it must be finite and not negative.");
+    }
+    total += weight;
+    for (Index j = 0; j < mixture.n_features; ++j) {
+      if (!std::isfinite(mixture.means[k * mixture.n_features + j])) {
+        reject("The mean of component ", k, " is not finite.");
+      }
+      if (!(mixture.precisions_cholesky[variance_index(mixture, k, j)] > 0)) {
+        reject("precisions_cholesky_ of component ", k, " must have a positive diagonal.");
+      }
+    }
+  }
+  if (total == 0) reject("The weights of the components are all zero.");
+}
+
+}  // namespace
+
+Score score_rows(const MixtureView& mixture, const Dataset& rows, RowOutput output,
+                 void* destination, const Team& team) {
+  rows.require_features(mixture.n_features);
+  Score score;
+  if (rows.precision == Precision::float64) {
+    score = score_in<double, double>(mixture, rows, output, destination, team);
+  } else {
+    score = score_in<float, float>(mixture, rows, output, destination, team);
+    // A far outlier can overflow float32 on the way to responsibilities that are well defined.
+    if (!is_finite(score))
+      score = score_in<double, float>(mixture, rows, output, destination, team);
+  }
+  if (is_finite(score)) return score;
+  for (const double entry : mixture.precisions_cholesky) {
+    if (!std::isfinite(entry)) reject("precisions_cholesky_ is not finite.");
+  }
+  rows.reject_non_finite();
+}
+
+Score score_rows(const MixtureView& mixture, const Rows& rows, RowOutput output, void* destination,
+                 const Execution& execution) {
+  require_valid(mixture);
+  MixtureView usable = mixture;
+  const auto refactored = refactor_as_upper(mixture, mixture.precisions_cholesky, execution);
+  if (!refactored.empty()) usable.precisions_cholesky = refactored;
+  Supervisor supervisor(execution);
+  return score_rows(usable, Dataset(rows), output, destination, Team(supervisor));
+}
+
+}  // namespace gmmfast

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "dataset.hpp"
+#include "gmmfast/mixture.hpp"
+#include "team.hpp"
+
+namespace gmmfast {
+
+/// The public score_rows, for callers that already have a team.
+Score score_rows(const MixtureView& mixture, const Dataset& rows, RowOutput output,
+                 void* destination, const Team& team);
+
+}  // namespace gmmfast

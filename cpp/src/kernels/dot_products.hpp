@@ -1,0 +1,74 @@
+// Dot products between a strip and many centres, in float32 or in bytes.
+#pragma once
+
+#include "kernels/tile.hpp"
+#include "kernels/whiten.hpp"
+
+namespace gmmfast {
+
+/// Where word j of centre k goes: centres are interleaved in panels.
+constexpr Index panel_position(Index k, Index j, Index n_words) {
+  return (k / kPanelWidth * n_words + j) * kPanelWidth + k % kPanelWidth;
+}
+
+/// Calls sink(k, v, sum), where sum begins as starts[k] and takes in each of the strip's and the
+/// centre's words by sum = accumulate(sum, strip's, centre's).
+template <class Accumulate, class Sink>
+GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const float* centres,
+                                 const float* starts, Index n_centres, const Accumulate& accumulate,
+                                 const Sink& sink) {
+  const auto panel = [&](Index first, auto width) __attribute__((always_inline)) {
+    constexpr int kWidth = decltype(width)::value;
+    Vec<float> sums[kWidth][kStripVectors];
+    GMMFAST_UNROLL
+    for (int k = 0; k < kWidth; ++k)
+      sums[k][0] = sums[k][1] = sums[k][2] = broadcast(starts[first + k]);
+    const float* words = centres + first * n_words;
+    for (Index j = 0; j < n_words; ++j, words += kPanelWidth) {
+      const Vec<float> values[] = {x[j][0], x[j][1], x[j][2]};
+      GMMFAST_UNROLL
+      for (int k = 0; k < kWidth; ++k) {
+        const Vec<float> word = broadcast(words[k]);
+        GMMFAST_UNROLL
+        for (int v = 0; v < kStripVectors; ++v)
+          sums[k][v] = accumulate(sums[k][v], values[v], word);
+      }
+    }
+    GMMFAST_UNROLL
+    for (int k = 0; k < kWidth; ++k) {
+      GMMFAST_UNROLL
+      for (int v = 0; v < kStripVectors; ++v) sink(first + k, v, sums[k][v]);
+    }
+  };
+  Index first = 0;
+  for (; first + kPanelWidth <= n_centres; first += kPanelWidth) {
+    panel(first, std::integral_constant<int, kPanelWidth>{});
+  }
+  with_constant<kPanelWidth - 1>(
+      n_centres - first, [&](auto width) __attribute__((always_inline)) { panel(first, width); });
+}
+
+/// Whether add_byte_products may be called.
+inline bool has_byte_products() {
+#ifdef __AVX512F__
+  return __builtin_cpu_supports("avx512vnni") != 0;
+#else
+  return false;
+#endif
+}
+
+/// To each 32-bit integer of `sums`, adds the four products of unsigned and signed bytes in that
+/// lane: four times the work of a float32 multiply-add in the same time. All three arguments are
+/// bit patterns.
+GMMFAST_INLINE Vec<float> add_byte_products(Vec<float> sums,
+                                            [[maybe_unused]] Vec<float> unsigned_bytes,
+                                            [[maybe_unused]] Vec<float> signed_bytes) {
+#ifdef __AVX512F__
+  // The intrinsic would need the whole module built for VNNI, which the first AVX-512 processors
+  // lack.
+  asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(unsigned_bytes), "v"(signed_bytes));
+#endif
+  return sums;
+}
+
+}  // namespace gmmfast

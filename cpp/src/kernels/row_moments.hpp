@@ -1,0 +1,206 @@
+// Moments with features along the lanes, over only the rows that matter to a component. With many
+// features most responsibilities are negligible, so this skips most of the work.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/moments.hpp"
+
+namespace gmmfast {
+
+template <class T>
+class RowMoments {
+ public:
+  /// `rows` holds the tile as pack_row lays it out, `vectors_per_row` apart.
+  ///
+  /// The rows that a component skips hold, together, under `negligible` of that component's own
+  /// mass in the tile; so even a component far from every row is estimated properly.
+  RowMoments(MomentLayout layout, const Vec<T>* rows, TileShares<T> shares, T negligible)
+      : layout_(layout),
+        n_vectors_(vectors_per_row(layout.n_features)),
+        rows_(rows),
+        shares_(shares),
+        negligible_(negligible) {}
+
+  static Index vectors_per_row(Index n_features) { return ceil_div(n_features, kLanes<T>); }
+
+  /// Adds the tile to one component's layout.size() sums. `anchor` is padded like a row.
+  void add(Index component, const Vec<T>* anchor, double* sums) const {
+    const Selection selection = select(component);
+    sums[MomentLayout::kCount] += selection.mass;
+    if (layout_.moment == Moment::covariances) {
+      add_covariances(selection, anchor, sums);
+    } else if (layout_.moment == Moment::variances) {
+      add_per_feature<Moment::variances>(selection, anchor, sums, nullptr);
+    } else {
+      add_per_feature<Moment::means>(selection, anchor, sums, nullptr);
+    }
+  }
+
+ private:
+  static constexpr int kFeatureVectors = kManyRegisters ? 8 : 4;
+  static constexpr int kProductVectors = 3;
+
+  struct Selection {
+    const std::int32_t* rows;
+    T* shares;
+    Index count;
+    T mass;
+  };
+
+  [[nodiscard]] Selection select(Index component) const {
+    thread_local Buffer<std::int32_t> row_buffer;
+    thread_local Buffer<T> share_buffer;
+    const TileShares<T> tile = shares_;
+    const Index n_rows = tile.n_strips * kStripRows<T>;
+    std::int32_t* rows = row_buffer.reserve(n_rows + kLanes<float>);
+    T* shares = share_buffer.reserve(n_rows + kLanes<T>);
+
+    Vec<T> masses[kStripVectors] = {};
+    for (Index strip = 0; strip < tile.n_strips; ++strip) {
+      GMMFAST_UNROLL
+      for (int v = 0; v < kStripVectors; ++v) masses[v] += tile.at(strip, component, v);
+    }
+    const T mass = sum_lanes(masses[0] + masses[1] + masses[2]);
+    const Vec<T> threshold = broadcast(mass * negligible_ / static_cast<T>(n_rows));
+    Index count = 0;
+    std::int32_t row = 0;
+    for (Index strip = 0; strip < tile.n_strips; ++strip) {
+      GMMFAST_UNROLL
+      for (int v = 0; v < kStripVectors; ++v, row += kLanes<T>) {
+        count += keep_above<T>(tile.at(strip, component, v), threshold, row, shares + count,
+                               rows + count);
+      }
+    }
+    return {rows, shares, count, mass};
+  }
+
+  /// An odd number of vectors, so that a column of rows spreads over all the cache's sets.
+  [[nodiscard]] Index scaled_stride() const { return n_vectors_ / 2 * 2 + 1; }
+
+  /// First moments, and squares for Moment::variances. For Moment::covariances the selection must
+  /// hold the shares' square roots, and root times deviation goes to `scaled`.
+  template <Moment Highest>
+  void add_per_feature(const Selection& selection, const Vec<T>* anchor, double* sums,
+                       Vec<T>* scaled) const {
+    if (selection.count == 0) return;
+    const Index n_sweeps = ceil_div(n_vectors_, kFeatureVectors);
+    const Index step = ceil_div(n_vectors_, n_sweeps);
+    for (Index first = 0; first < n_vectors_; first += step) {
+      with_constant<kFeatureVectors>(std::min(step, n_vectors_ - first), [&](auto width) {
+        sweep_features<width, Highest>(selection, first, anchor, sums, scaled);
+      });
+    }
+  }
+
+  template <int Width, Moment Highest>
+  void sweep_features(Selection selection, Index first, const Vec<T>* anchor, double* sums,
+                      Vec<T>* scaled) const {
+    Vec<T> firsts[Width] = {};
+    Vec<T> squares[Width] = {};
+    Vec<T> centre[Width];
+    GMMFAST_UNROLL
+    for (int i = 0; i < Width; ++i) centre[i] = anchor[first + i];
+    const Vec<T>* rows = rows_ + first;
+    const Index stride = n_vectors_;
+    const Index out_stride = scaled_stride();
+    for (Index n = 0; n < selection.count; ++n) {
+      const Vec<T>* row = rows + selection.rows[n] * stride;
+      const Vec<T> share = broadcast(selection.shares[n]);
+      GMMFAST_UNROLL
+      for (int i = 0; i < Width; ++i) {
+        const Vec<T> deviation = row[i] - centre[i];
+        if constexpr (Highest == Moment::means) {
+          firsts[i] = mul_add(share, deviation, firsts[i]);
+        } else if constexpr (Highest == Moment::variances) {
+          const Vec<T> weighted = share * deviation;
+          firsts[i] += weighted;
+          squares[i] = mul_add(weighted, deviation, squares[i]);
+        } else {
+          const Vec<T> half_weighted = share * deviation;
+          firsts[i] = mul_add(share, half_weighted, firsts[i]);
+          scaled[n * out_stride + first + i] = half_weighted;
+        }
+      }
+    }
+    GMMFAST_UNROLL
+    for (int i = 0; i < Width; ++i) {
+      const Index feature = (first + i) * kLanes<T>;
+      const Index count = layout_.n_features - feature;
+      add_lanes(firsts[i], count, sums + MomentLayout::first(feature));
+      if constexpr (Highest == Moment::variances) {
+        add_lanes(squares[i], count, sums + layout_.square(feature));
+      }
+    }
+  }
+
+  /// The lower triangle of AᵀA, where A's rows are sqrt(share) times deviation.
+  void add_covariances(const Selection& selection, const Vec<T>* anchor, double* sums) const {
+    // A panel of this many rows stays in the first-level cache.
+    constexpr Index kMostRows = 144;
+    if (selection.count == 0) return;
+    for (Index n = 0; n < selection.count; n += kLanes<T>) {
+      store(selection.shares + n, lane_sqrt(load<T>(selection.shares + n)));
+    }
+    thread_local Buffer<Vec<T>> buffer;
+    Vec<T>* scaled = buffer.reserve(kMostRows * scaled_stride());
+    const Index step = ceil_div(selection.count, ceil_div(selection.count, kMostRows));
+    for (Index n = 0; n < selection.count; n += step) {
+      const Selection part{selection.rows + n, selection.shares + n,
+                           std::min(step, selection.count - n), 0};
+      add_per_feature<Moment::covariances>(part, anchor, sums, scaled);
+      add_triangle(scaled, part.count, sums);
+    }
+  }
+
+  void add_triangle(const Vec<T>* scaled, Index n_rows, double* sums) const {
+    const Index n_features = layout_.n_features;
+    for (Index vector = 0; vector < n_vectors_; vector += kProductVectors) {
+      for (Index i = vector * kLanes<T>; i < n_features; i += kPanelWidth) {
+        const Index height = std::min<Index>(kPanelWidth, n_features - i);
+        const Index width = std::min<Index>(kProductVectors, vectors_per_row(i + height) - vector);
+        with_constant<kPanelWidth>(height, [&](auto panel_height) {
+          with_constant<kProductVectors>(width, [&](auto panel_width) {
+            add_panel<panel_height, panel_width>(scaled, n_rows, i, vector, sums);
+          });
+        });
+      }
+    }
+  }
+
+  /// Products of `Height` features from `feature` with `Width` vectors of features from `vector`.
+  template <int Height, int Width>
+  [[gnu::noinline]] void add_panel(const Vec<T>* scaled, Index n_rows, Index feature, Index vector,
+                                   double* sums) const {
+    Vec<T> products[Height][Width] = {};
+    const Index stride = scaled_stride();
+    for (Index n = 0; n < n_rows; ++n, scaled += stride) {
+      const T* values = reinterpret_cast<const T*>(scaled) + feature;
+      GMMFAST_UNROLL
+      for (int i = 0; i < Height; ++i) {
+        const Vec<T> value = broadcast(values[i]);
+        GMMFAST_UNROLL
+        for (int j = 0; j < Width; ++j) {
+          products[i][j] = mul_add(value, scaled[vector + j], products[i][j]);
+        }
+      }
+    }
+    GMMFAST_UNROLL
+    for (int i = 0; i < Height; ++i) {
+      GMMFAST_UNROLL
+      for (int j = 0; j < Width; ++j) {
+        const Index column = (vector + j) * kLanes<T>;
+        add_lanes(products[i][j], feature + i + 1 - column,
+                  sums + layout_.product(feature + i, column));
+      }
+    }
+  }
+
+  MomentLayout layout_;
+  Index n_vectors_;
+  const Vec<T>* rows_;
+  TileShares<T> shares_;
+  T negligible_;
+};
+
+}  // namespace gmmfast

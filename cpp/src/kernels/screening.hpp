@@ -1,0 +1,61 @@
+// What a fast, inexact look at a strip says about its rows' nearest centres.
+#pragma once
+
+#include <limits>
+
+#include "kernels/tile.hpp"
+
+namespace gmmfast {
+
+/// With R's rounding accounted for, and distances in the screen's own unit:
+///
+///     distance²(row, k)      >= base + scores[k]          for every centre k
+///     distance²(row, leader) <= base + best + margin
+///
+/// So the leader is nearest if second > best + margin; otherwise the nearest centre is one whose
+/// score is not above that. A NaN leaves every centre in the running.
+template <class R>
+struct Screening {
+  Column<R> leader;  ///< The index of the lowest score.
+  Column<R> best;
+  Column<R> second;
+  Column<R> base;
+  Column<R> margin;
+};
+
+/// Tracks each row's two lowest scores in registers, and keeps all scores in memory.
+template <class R>
+class Ranking {
+ public:
+  explicit Ranking(Column<R>* scores) : scores_(scores) {
+    GMMFAST_UNROLL
+    for (int v = 0; v < kStripVectors; ++v) {
+      leader_[v] = Vec<R>{};
+      best_[v] = second_[v] = broadcast(std::numeric_limits<R>::infinity());
+    }
+  }
+
+  GMMFAST_INLINE void offer(Index k, int v, Vec<R> score) {
+    scores_[k][v] = score;
+    leader_[v] = score < best_[v] ? broadcast(static_cast<R>(k)) : leader_[v];
+    second_[v] = lane_min(second_[v], lane_max(best_[v], score));
+    best_[v] = lane_min(best_[v], score);
+  }
+
+  GMMFAST_INLINE void write(Screening<R>& screening) const {
+    GMMFAST_UNROLL
+    for (int v = 0; v < kStripVectors; ++v) {
+      screening.leader[v] = leader_[v];
+      screening.best[v] = best_[v];
+      screening.second[v] = second_[v];
+    }
+  }
+
+ private:
+  Column<R>* scores_;
+  Vec<R> leader_[kStripVectors];
+  Vec<R> best_[kStripVectors];
+  Vec<R> second_[kStripVectors];
+};
+
+}  // namespace gmmfast

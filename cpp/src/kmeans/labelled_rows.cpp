@@ -1,0 +1,166 @@
+#include "kmeans/labelled_rows.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <mutex>
+
+namespace gmmfast {
+namespace {
+
+/// Below this many cycles a row, finding its nearest centre again is cheaper than keeping a bound.
+constexpr double kLeastCyclesForBounds = 12;
+/// Relative allowance for the rounding of drifts and leads.
+constexpr double kSlack = 0x1p-21;
+constexpr double kLargestLead = 1e30;
+
+}  // namespace
+
+LabelledRows::LabelledRows(const Dataset& rows, Index n_clusters, Label* labels, const Team& team)
+    : rows_(&rows),
+      n_clusters_(n_clusters),
+      labels_(labels),
+      team_(team),
+      // Every block brings a full set of sums to clear and merge, so it must dwarf them.
+      blocks_(rows.n_samples, nearest_cycles(n_clusters, rows), kStripRows<float>,
+              std::min(std::max<Index>(16 * n_clusters, 2048), rows.n_samples / 4)),
+      per_weight_unit_(1 / rows.weight_unit),
+      bounded_(nearest_cycles(n_clusters, rows) > kLeastCyclesForBounds) {
+  if (!bounded_) return;
+  drift_.resize(n_clusters);
+  drift_rounded_up_.resize(n_clusters);
+  safe_until_.reserve(rows.n_samples);
+}
+
+void LabelledRows::record_drift(std::span<const double> centres) {
+  const Index n_features = rows_->n_features;
+  const Rows view = Rows::contiguous(centres.data(), n_clusters_, n_features);
+  if (assigned_) {
+    std::vector<double> shifts(n_clusters_);
+    double largest = 0;
+    double runner_up = 0;
+    for (Index k = 0; k < n_clusters_; ++k) {
+      shifts[k] = std::sqrt(row_distance(view, k, &last_centres_[k * n_features]));
+      runner_up = std::max(runner_up, std::min(largest, shifts[k]));
+      largest = std::max(largest, shifts[k]);
+    }
+    // A lead shrinks by at most the own centre's shift plus the largest of the others'.
+    for (Index k = 0; k < n_clusters_; ++k) {
+      drift_[k] += (shifts[k] + (shifts[k] == largest ? runner_up : largest)) * per_unit_;
+      drift_rounded_up_[k] = static_cast<float>(drift_[k] * (1 + kSlack) + 1 / kLargestLead);
+    }
+  } else if (const double span = row_distance(view, n_clusters_ - 1, centres.data());
+             std::isnormal(span)) {
+    per_unit_ = 1 / std::sqrt(span);
+  }
+  last_centres_.assign(centres.begin(), centres.end());
+}
+
+bool LabelledRows::reassign(std::span<const double> centres, ClusterSums& sums) {
+  if (bounded_) record_drift(centres);
+  const NearestCentres nearest(centres, *rows_, team_);
+  std::atomic<bool> any_moved = false;
+  blocks_.sum(team_, sums.records(), [&](RowRange block, double* records) {
+    Index n_moved = 0;
+    if (bounded_ && assigned_) {
+      n_moved = reassign_unsafe(nearest, block, sums, records);
+    } else {
+      block.in_pieces(NearestCentres::kBatch, [&](RowRange batch) {
+        n_moved += reassign_rows(nearest, {batch.first, batch.count}, sums, records);
+      });
+    }
+    if (n_moved > 0) any_moved.store(true, std::memory_order_relaxed);
+  });
+  assigned_ = true;
+  return any_moved;
+}
+
+Index LabelledRows::reassign_unsafe(const NearestCentres& nearest, RowRange block,
+                                    const ClusterSums& sums, double* records) {
+  constexpr Index kBatch = NearestCentres::kBatch;
+  const float* safe_until = safe_until_.data();
+  const float* drift = drift_rounded_up_.data();
+  const Label* labels = labels_;
+  Index unsafe[2 * kBatch];
+  Index count = 0;
+  Index n_moved = 0;
+  block.in_pieces(kBatch, [&](RowRange batch) {
+    Index end = count;
+    for (Index row = batch.first; row < batch.end(); ++row) {
+      unsafe[end] = row;
+      end += static_cast<Index>(safe_until[row] <= drift[labels[row]]);
+    }
+    count = end;
+    if (count < kBatch) return;
+    n_moved += reassign_rows(nearest, {0, kBatch, unsafe}, sums, records);
+    count -= kBatch;
+    std::copy_n(unsafe + kBatch, count, unsafe);
+  });
+  return n_moved + reassign_rows(nearest, {0, count, unsafe}, sums, records);
+}
+
+Index LabelledRows::reassign_rows(const NearestCentres& nearest, RowSelection selection,
+                                  const ClusterSums& sums, double* records) {
+  Label found[NearestCentres::kBatch];
+  double leads[NearestCentres::kBatch];
+  nearest.find(selection, found, bounded_ ? leads : nullptr);
+  if (bounded_) {
+    float* safe_until = safe_until_.data();
+    const double* drift = drift_.data();
+    const double per_unit = per_unit_;
+    for (Index i = 0; i < selection.count; ++i) {
+      const double lead = std::min(leads[i] * per_unit, kLargestLead);
+      safe_until[selection[i]] = static_cast<float>((drift[found[i]] + lead) * (1 - kSlack));
+    }
+  }
+
+  // Listing the movers first keeps an unpredictable branch out of the loop over all rows.
+  int movers[NearestCentres::kBatch];
+  Index n_movers = 0;
+  Label* labels = labels_;
+  const bool assigned = assigned_;
+  for (int i = 0; i < selection.count; ++i) {
+    movers[n_movers] = i;
+    n_movers += static_cast<Index>(!assigned || found[i] != labels[selection[i]]);
+  }
+  const Rows rows = *rows_;
+  Index n_moved = 0;
+  for (const int i : std::span(movers, n_movers)) {
+    const Index row = selection[i];
+    if (const double row_weight = weight(row); row_weight > 0) {
+      if (assigned) sums.transfer_row(rows, row, row_weight, labels[row], -1, records);
+      sums.transfer_row(rows, row, row_weight, found[i], 1, records);
+      ++n_moved;
+    }
+    labels[row] = found[i];
+  }
+  return n_moved;
+}
+
+void LabelledRows::recount(const std::vector<char>& marked, ClusterSums& sums) const {
+  blocks_.sum(team_, sums.records(), [&](RowRange block, double* records) {
+    for (Index row = block.first; row < block.end(); ++row) {
+      if (marked[labels_[row]] == 0 || weight(row) == 0) continue;
+      sums.transfer_row(*rows_, row, weight(row), labels_[row], 1, records);
+    }
+  });
+}
+
+std::vector<FarRow> LabelledRows::farthest(std::span<const double> centres, Index count) const {
+  std::vector<FarRow> overall;
+  std::mutex mutex;
+  blocks_.for_each(team_, [&](RowRange block) {
+    std::vector<FarRow> rows;
+    for (Index row = block.first; row < block.end(); ++row) {
+      const Index k = labels_[row];
+      const double distance = row_distance(*rows_, row, &centres[k * rows_->n_features]);
+      if (distance > 0 && weight(row) > 0) rows.push_back({distance, row, k});
+    }
+    keep_farthest(rows, count);
+    const std::scoped_lock lock(mutex);
+    overall.insert(overall.end(), rows.begin(), rows.end());
+    keep_farthest(overall, count);
+  });
+  return overall;
+}
+
+}  // namespace gmmfast

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "gmmfast/kmeans.hpp"
+#include "kmeans/partition.hpp"
+
+namespace gmmfast {
+
+/// Lloyd's algorithm with scikit-learn's stopping rules, as a model for the EM loop.
+class Lloyd {
+ public:
+  /// Centres are rounded to `precision` at every step, so that the fit predicts its own labels.
+  Lloyd(Partition& partition, std::vector<double> centres, Precision precision, double tol);
+
+  double step();
+  [[nodiscard]] bool converged() const { return converged_; }
+  [[nodiscard]] const std::vector<double>& parameters() const { return centres_; }
+
+  /// Assigns the rows to the final centres.
+  KMeansFit finish(Trace trace);
+
+ private:
+  bool assign();
+  void recount_worn();
+  [[nodiscard]] double inertia() const;
+  [[nodiscard]] std::vector<double> next_centres() const;
+  void write_means(const ClusterSums& sums, std::vector<double>& centres) const;
+
+  Partition* partition_;
+  const Dataset* rows_;
+  Precision precision_;
+  double tol_;
+  std::vector<double> centres_;
+  ClusterSums sums_;
+  double shift_limit_ = -1;  ///< tol in the data's units; known after the first pass.
+  bool centres_moved_ = true;
+  bool converged_ = false;
+};
+
+}  // namespace gmmfast

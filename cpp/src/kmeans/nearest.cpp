@@ -1,0 +1,123 @@
+#include "kmeans/nearest.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "errors.hpp"
+#include "kernels/row_distance.hpp"
+
+namespace gmmfast {
+namespace {
+
+using AnyScreen = std::variant<DifferenceScreen<double>, DifferenceScreen<float>, ProductScreen>;
+
+AnyScreen choose_screen(std::span<const double> centres, const Dataset& rows, const Team& team) {
+  constexpr Index kMostCentres = Index{1} << 24;  // Screens count centres in floats.
+  if (std::ssize(centres) / rows.n_features > kMostCentres) {
+    reject("n_clusters must be at most ", kMostCentres, ".");
+  }
+  if (rows.n_features > DifferenceScreen<float>::kMostFeatures)
+    return ProductScreen(centres, rows, team);
+  const auto is_float = [](double value) { return static_cast<float>(value) == value; };
+  if (rows.precision == Precision::float32 && std::ranges::all_of(centres, is_float)) {
+    return DifferenceScreen<float>(centres, rows.n_features);
+  }
+  return DifferenceScreen<double>(centres, rows.n_features);
+}
+
+}  // namespace
+
+double nearest_cycles(Index n_centres, const Rows& rows) {
+  const auto d = static_cast<double>(rows.n_features);
+  const bool in_float64 = rows.precision == Precision::float64 &&
+                          rows.n_features <= DifferenceScreen<float>::kMostFeatures;
+  return 2 + d / 2 + static_cast<double>(n_centres) * (d + 6) / (in_float64 ? 16 : 32);
+}
+
+NearestCentres::NearestCentres(std::span<const double> centres, const Dataset& rows,
+                               const Team& team)
+    : centres_(centres),
+      rows_(&rows),
+      n_centres_(std::ssize(centres) / rows.n_features),
+      screen_(choose_screen(centres, rows, team)) {}
+
+void NearestCentres::find(RowSelection selection, Label* labels, double* leads) const {
+  std::visit(
+      [&]<class Screen>(const Screen& screen) {
+        constexpr Index kRows = kStripRows<typename Screen::Real>;
+        for (Index i = 0; i < selection.count; i += kRows) {
+          find_in_strip(screen, selection.part(i, kRows), labels + i,
+                        leads != nullptr ? leads + i : nullptr);
+        }
+      },
+      screen_);
+}
+
+template <class Screen>
+void NearestCentres::find_in_strip(const Screen& screen, RowSelection strip, Label* labels,
+                                   double* leads) const {
+  using R = typename Screen::Real;
+  thread_local Buffer<Column<R>> buffer;
+  Column<R>* scores = buffer.reserve(n_centres_);
+  Screening<R> screening;
+  screen.screen(*rows_, strip, scores, screening);
+  for (Index i = 0; i < kStripRows<R>; ++i)
+    labels[i] = static_cast<Label>(screening.leader.values()[i]);
+
+  Column<R> lead;
+  for (int v = 0; v < kStripVectors; ++v) {
+    const Vec<R> limit = screening.best[v] + screening.margin[v];
+    const unsigned unsettled = lanes_not_above(screening.second[v], limit);
+    if (unsettled != 0 && v * kLanes<R> < strip.count) {
+      settle(strip.part(v * kLanes<R>, kLanes<R>), unsettled, scores, v, limit,
+             labels + v * kLanes<R>);
+    }
+    if (leads == nullptr) continue;
+    // A score that overflowed says only that the distance is very large.
+    constexpr R kShrink = 1 - 32 * std::numeric_limits<R>::epsilon();
+    const Vec<R> second =
+        lane_min(screening.second[v], broadcast(std::numeric_limits<R>::max() / 4));
+    const Vec<R> gap =
+        lane_sqrt(second + screening.base[v]) * kShrink - lane_sqrt(limit + screening.base[v]);
+    lead[v] = gap > 0 ? gap : Vec<R>{};
+  }
+  if (leads == nullptr) return;
+  const double unit = screen.unit();
+  for (Index i = 0; i < kStripRows<R>; ++i) leads[i] = lead.values()[i] * unit;
+}
+
+template <class R>
+void NearestCentres::settle(RowSelection rows, unsigned unsettled, const Column<R>* scores, int v,
+                            Vec<R> limit, Label* labels) const {
+  struct Candidate {
+    Label centre;
+    unsigned lanes;
+  };
+  thread_local Buffer<Candidate> buffer;
+  Candidate* candidates = buffer.reserve(n_centres_);
+  unsettled &= (1U << static_cast<unsigned>(rows.count)) - 1;
+  Index n_candidates = 0;
+  for (Label k = 0; k < n_centres_; ++k) {
+    const unsigned lanes = lanes_not_above(scores[k][v], limit) & unsettled;
+    candidates[n_candidates] = {k, lanes};
+    n_candidates += static_cast<Index>(lanes != 0);
+  }
+
+  double nearest[kLanes<R>];
+  std::ranges::fill(nearest, std::numeric_limits<double>::infinity());
+  for (const Candidate candidate : std::span(candidates, n_candidates)) {
+    const double* centre = &centres_[candidate.centre * rows_->n_features];
+    for (unsigned lanes = candidate.lanes; lanes != 0; lanes &= lanes - 1) {
+      const int i = std::countr_zero(lanes);
+      const double distance = row_distance(*rows_, rows[i], centre);
+      labels[i] = distance < nearest[i] ? candidate.centre : labels[i];
+      nearest[i] = std::min(nearest[i], distance);
+    }
+  }
+  for (; unsettled != 0; unsettled &= unsettled - 1) {
+    if (std::isinf(nearest[std::countr_zero(unsettled)])) rows_->reject_non_finite();
+  }
+}
+
+}  // namespace gmmfast

@@ -1,0 +1,44 @@
+// Exact nearest centres at the speed of inexact arithmetic: a screen with known error bounds rules
+// out nearly all centres, and float64 decides among those left.
+#pragma once
+
+#include <span>
+#include <variant>
+
+#include "dataset.hpp"
+#include "kmeans/difference_screen.hpp"
+#include "kmeans/product_screen.hpp"
+#include "team.hpp"
+
+namespace gmmfast {
+
+/// About how many cycles it takes to find one row's nearest centre.
+double nearest_cycles(Index n_centres, const Rows& rows);
+
+class NearestCentres {
+ public:
+  /// The most rows that `find` takes at once. Its outputs need this much room whatever it is given.
+  static constexpr Index kBatch = 8 * kStripRows<float>;
+
+  /// Keeps references to `centres` and `rows`.
+  NearestCentres(std::span<const double> centres, const Dataset& rows, const Team& team);
+
+  /// Unless `leads` is null, it gets a lower bound on how much farther each row's second-nearest
+  /// centre is than its nearest.
+  void find(RowSelection selection, Label* labels, double* leads) const;
+
+ private:
+  template <class Screen>
+  void find_in_strip(const Screen& screen, RowSelection strip, Label* labels, double* leads) const;
+
+  template <class R>
+  void settle(RowSelection rows, unsigned unsettled, const Column<R>* scores, int v, Vec<R> limit,
+              Label* labels) const;
+
+  std::span<const double> centres_;
+  const Dataset* rows_;
+  Index n_centres_;
+  std::variant<DifferenceScreen<double>, DifferenceScreen<float>, ProductScreen> screen_;
+};
+
+}  // namespace gmmfast

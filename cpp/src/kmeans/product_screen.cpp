@@ -1,0 +1,260 @@
+#include "kmeans/product_screen.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "kernels/dot_products.hpp"
+#include "kernels/row_distance.hpp"
+
+namespace gmmfast {
+namespace {
+
+constexpr int kBytesPerWord = 4;
+constexpr float kLargestByte = 127;
+constexpr int kByteOffset = 128;
+/// How far rounding to bytes typically moves a vector, as a share of its length. Any value gives
+/// valid bounds; this one gives tight ones.
+constexpr float kTypicalByteError = 0.007F;
+/// Covers the rounding in the bounds' own arithmetic.
+constexpr float kSafety = 1.01F;
+
+bool bytes_pay(const Rows& rows, Index n_centres) {
+  constexpr Index kMostFeatures = 60'000;  // More could overflow the 32-bit sums.
+  return has_byte_products() && rows.n_samples >= 256 && n_centres >= 48 && rows.n_features >= 32 &&
+         rows.n_features <= kMostFeatures;
+}
+
+}  // namespace
+
+ProductScreen::ProductScreen(std::span<const double> centres, const Rows& rows, const Team& team)
+    : n_features_(rows.n_features),
+      n_centres_(std::ssize(centres) / n_features_),
+      n_words_(bytes_pay(rows, n_centres_) ? ceil_div(n_features_, kBytesPerWord) : 0),
+      rounding_(static_cast<float>(2 * n_features_ + 16) * std::numeric_limits<float>::epsilon()),
+      origin_(n_features_),
+      float_panels_(round_up(n_centres_, kPanelWidth) * n_features_),
+      constants_(n_centres_),
+      lengths_(n_centres_),
+      byte_panels_(round_up(n_centres_, kPanelWidth) * n_words_),
+      byte_starts_(n_centres_),
+      byte_scales_(n_centres_) {
+  choose_frame(centres, rows.precision);
+  team.for_each(ceil_div(n_centres_, kPanelWidth), 4.0 * double(kPanelWidth * n_features_),
+                [&](Index panel) {
+                  const Index end = std::min(n_centres_, (panel + 1) * kPanelWidth);
+                  for (Index k = panel * kPanelWidth; k < end; ++k) {
+                    prepare_centre(k, &centres[k * n_features_]);
+                  }
+                });
+  constexpr float kLongest = 1e18F;
+  underflow_ = std::ranges::max(lengths_) < kLongest
+                   ? static_cast<float>(8 * n_features_) * std::numeric_limits<float>::min()
+                   : std::numeric_limits<float>::infinity();
+}
+
+// The error grows with the distance from the origin, so that goes amid the centres, and a few far
+// ones must not drag it away.
+void ProductScreen::choose_frame(std::span<const double> centres, Precision precision) {
+  const Rows view = Rows::contiguous(centres.data(), n_centres_, n_features_);
+  std::vector<double> distances(n_centres_);
+  const auto move_to_mean_within = [&](double reach) {
+    const auto count = std::ranges::count_if(distances, [&](double d) { return d <= reach; });
+    std::vector<double> moved = origin_;
+    for (Index k = 0; k < n_centres_; ++k) {
+      if (distances[k] > reach) continue;
+      row_distance<true>(view, k, origin_.data(), 1 / static_cast<double>(count), moved.data());
+    }
+    origin_ = std::move(moved);
+  };
+  move_to_mean_within(0);
+  for (Index k = 0; k < n_centres_; ++k) distances[k] = row_distance(view, k, origin_.data());
+  std::vector<double> ranked = distances;
+  std::ranges::nth_element(ranked, ranked.begin() + n_centres_ / 2);
+  const double typical = ranked[n_centres_ / 2];
+  constexpr double kOutlier = 16;
+  if (std::ranges::max(distances) > kOutlier * typical) move_to_mean_within(kOutlier * typical);
+
+  if (precision == Precision::float32) {
+    origin_as_float_.assign(origin_.begin(), origin_.end());
+    origin_.assign(origin_as_float_.begin(), origin_as_float_.end());
+  } else if (std::isnormal(typical)) {
+    unit_ = std::ldexp(1.0, std::ilogb(typical) / 2);
+  }
+}
+
+void ProductScreen::prepare_centre(Index k, const double* centre) {
+  thread_local Buffer<Vec<float>> buffer;
+  const Index n_vectors = ceil_div(n_features_, kLanes<float>);
+  Vec<float>* vectors = buffer.reserve(n_vectors);
+  vectors[n_vectors - 1] = Vec<float>{};
+  auto* values = reinterpret_cast<float*>(vectors);
+  const double scale = 1 / unit_;
+  for (Index j = 0; j < n_features_; ++j) values[j] = float((centre[j] - origin_[j]) * scale);
+  float* floats = &float_panels_[panel_position(k, 0, n_features_)];
+  for (Index j = 0; j < n_features_; ++j) floats[j * kPanelWidth] = -2 * values[j];
+
+  Vec<float> squares{};
+  Vec<float> magnitudes{};
+  for (Index i = 0; i < n_vectors; ++i) {
+    squares = mul_add(vectors[i], vectors[i], squares);
+    magnitudes = lane_max(magnitudes, lane_abs(vectors[i]));
+  }
+  const float squared_norm = sum_lanes(squares);
+  constants_[k] = squared_norm * (1 - rounding_);
+  lengths_[k] = std::sqrt(squared_norm) * kSafety;
+  if (n_words_ == 0 || !std::isfinite(squared_norm)) return;
+
+  const float step =
+      std::max(max_of_lanes(magnitudes) / kLargestByte, std::numeric_limits<float>::min());
+  Vec<float> errors{};
+  Vec<float> totals{};
+  for (Index i = 0; i < n_vectors; ++i) {
+    const Vec<float> rounded = lane_round(vectors[i] * (1 / step));
+    const Vec<float> error = mul_subtract_from(rounded, broadcast(step), vectors[i]);
+    errors = mul_add(error, error, errors);
+    totals += vectors[i] = rounded;
+  }
+  for (Index word = 0; word < n_words_; ++word) {
+    std::int8_t bytes[kBytesPerWord];
+    std::copy_n(values + word * kBytesPerWord, kBytesPerWord, bytes);
+    std::memcpy(&byte_panels_[panel_position(k, word, n_words_)], bytes, sizeof(bytes));
+  }
+  byte_starts_[k] =
+      std::bit_cast<float>(-kByteOffset * static_cast<std::int32_t>(sum_lanes(totals)));
+  byte_scales_[k] = -2 * step;
+  lengths_[k] = std::max(lengths_[k], std::sqrt(sum_lanes(errors)) * kSafety / kTypicalByteError);
+}
+
+void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x) const {
+  if (rows.precision == Precision::float32) {
+    pack_selection(rows, strip, origin_as_float_.data(), x);
+    return;
+  }
+  thread_local Buffer<Column<double>> buffer;
+  Column<double>* wide = buffer.reserve(n_features_);
+  const double scale = 1 / unit_;
+  constexpr Index kHalf = kStripRows<double>;
+  for (Index first = 0; first < kStripRows<float>; first += kHalf) {
+    pack_selection(rows, strip.part(first, kHalf), origin_.data(), wide);
+    for (Index j = 0; j < n_features_; ++j) {
+      for (Index i = 0; i < kHalf; ++i)
+        x[j].values()[first + i] = float(wide[j].values()[i] * scale);
+    }
+  }
+}
+
+void ProductScreen::screen(const Rows& rows, RowSelection strip, Column<float>* scores,
+                           Screening<float>& result) const {
+  thread_local Buffer<Column<float>> buffer;
+  Column<float>* x = buffer.reserve(n_features_);
+  pack(rows, strip, x);
+  Vec<float> squares[kStripVectors] = {};
+  Vec<float> magnitudes[kStripVectors] = {};
+  for (Index j = 0; j < n_features_; ++j) {
+    GMMFAST_UNROLL
+    for (int v = 0; v < kStripVectors; ++v) {
+      squares[v] = mul_add(x[j][v], x[j][v], squares[v]);
+      magnitudes[v] = lane_max(magnitudes[v], lane_abs(x[j][v]));
+    }
+  }
+  const Column<float> squared_norms{squares[0], squares[1], squares[2]};
+  if (n_words_ > 0) {
+    const Column<float> largest{magnitudes[0], magnitudes[1], magnitudes[2]};
+    set_bounds(squared_norms, screen_bytes(x, squared_norms, largest, scores, result), result);
+    if (!leaves_too_many(scores, result)) return;
+  }
+  screen_floats(x, scores, result);
+  set_bounds(squared_norms, {}, result);
+}
+
+void ProductScreen::screen_floats(const Column<float>* x, Column<float>* scores,
+                                  Screening<float>& result) const {
+  Ranking<float> ranking(scores);
+  dot_products(
+      x, n_features_, float_panels_.data(), constants_.data(), n_centres_,
+      [](Vec<float> sum, Vec<float> a, Vec<float> b) { return mul_add(a, b, sum); },
+      [&](Index k, int v, Vec<float> score)
+          __attribute__((always_inline)) { ranking.offer(k, v, score); });
+  ranking.write(result);
+}
+
+Column<float> ProductScreen::screen_bytes(const Column<float>* x,
+                                          const Column<float>& squared_norms,
+                                          const Column<float>& largest, Column<float>* scores,
+                                          Screening<float>& result) const {
+  using Words = std::uint32_t __attribute__((vector_size(sizeof(Vec<float>))));
+  // Adding this rounds a float to an integer and leaves that, plus the offset, in the low byte.
+  constexpr float kShifter = 0x1.8p23F + kByteOffset;
+  thread_local Buffer<Column<float>> buffer;
+  Column<float>* words = buffer.reserve(n_words_);
+  Column<float> steps;
+  Column<float> errors;
+  for (int v = 0; v < kStripVectors; ++v) {
+    const Vec<float> step =
+        lane_max(largest[v] / kLargestByte, broadcast(std::numeric_limits<float>::min()));
+    const Vec<float> per_step = 1.0F / step;
+    Vec<float> squared_errors[kBytesPerWord] = {};
+    for (Index word = 0; word < n_words_; ++word) {
+      Words bytes{};
+      GMMFAST_UNROLL
+      for (int byte = 0; byte < kBytesPerWord; ++byte) {
+        // Past the last feature the centres' bytes are zero, so any value will do.
+        const Vec<float> value = x[std::min(word * kBytesPerWord + byte, n_features_ - 1)][v];
+        const Vec<float> shifted = mul_add(value, per_step, broadcast(kShifter));
+        const Vec<float> error = mul_subtract_from(shifted - kShifter, step, value);
+        squared_errors[byte] = mul_add(error, error, squared_errors[byte]);
+        bytes |= (std::bit_cast<Words>(shifted) & 0xFFU) << (8 * byte);
+      }
+      words[word][v] = std::bit_cast<Vec<float>>(bytes);
+    }
+    // With primes for rounded vectors, |x·c - x'·c'| <= |x - x'| |c| + |x'| |c - c'|.
+    const Vec<float> error =
+        lane_sqrt(squared_errors[0] + squared_errors[1] + squared_errors[2] + squared_errors[3]);
+    errors[v] = 2 * kSafety * (error + kTypicalByteError * (lane_sqrt(squared_norms[v]) + error));
+    steps[v] = step;
+  }
+
+  Ranking<float> ranking(scores);
+  const float* scales = byte_scales_.data();
+  const float* constants = constants_.data();
+  const float* lengths = lengths_.data();
+  dot_products(
+      words, n_words_, byte_panels_.data(), byte_starts_.data(), n_centres_,
+      [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_byte_products(sum, a, b); },
+      [&](Index k, int v, Vec<float> sum) __attribute__((always_inline)) {
+        const auto product = __builtin_convertvector(std::bit_cast<IntVec<float>>(sum), Vec<float>);
+        const Vec<float> score = mul_add(product * scales[k], steps[v], broadcast(constants[k]));
+        ranking.offer(k, v, mul_subtract_from(errors[v], broadcast(lengths[k]), score));
+      });
+  ranking.write(result);
+  return errors;
+}
+
+void ProductScreen::set_bounds(const Column<float>& squared_norms, const Column<float>& byte_errors,
+                               Screening<float>& result) const {
+  Column<float> lengths;
+  for (Index i = 0; i < kStripRows<float>; ++i) {
+    lengths.values()[i] = lengths_[static_cast<std::int32_t>(result.leader.values()[i])];
+  }
+  GMMFAST_UNROLL
+  for (int v = 0; v < kStripVectors; ++v) {
+    result.base[v] = squared_norms[v] * (1 - rounding_) - underflow_;
+    result.margin[v] = 2 * (rounding_ * (squared_norms[v] + lengths[v] * lengths[v]) +
+                            byte_errors[v] * lengths[v] + underflow_);
+  }
+}
+
+// Settling a candidate in float64 costs as much as screening about ten centres in float32. The
+// strip's first vector is sample enough.
+bool ProductScreen::leaves_too_many(const Column<float>* scores,
+                                    const Screening<float>& result) const {
+  constexpr Index kCentresPerCandidate = 12;
+  const Vec<float> limit = result.best[0] + result.margin[0];
+  Index n_rivals = -kLanes<float>;
+  for (Index k = 0; k < n_centres_; ++k)
+    n_rivals += std::popcount(lanes_not_above(scores[k][0], limit));
+  return n_rivals * kCentresPerCandidate > n_centres_ * kLanes<float>;
+}
+
+}  // namespace gmmfast

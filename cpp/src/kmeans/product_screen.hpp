@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/screening.hpp"
+#include "team.hpp"
+
+namespace gmmfast {
+
+/// Screens by |x|² - 2 x·c + |c|² in float32, whatever the rows' precision; and, where the
+/// processor and the shape allow, first with x and c rounded to bytes.
+class ProductScreen {
+ public:
+  using Real = float;
+
+  ProductScreen(std::span<const double> centres, const Rows& rows, const Team& team);
+
+  /// The length that is 1 in a Screening.
+  [[nodiscard]] double unit() const { return unit_; }
+
+  void screen(const Rows& rows, RowSelection strip, Column<float>* scores,
+              Screening<float>& result) const;
+
+ private:
+  void choose_frame(std::span<const double> centres, Precision precision);
+  void prepare_centre(Index k, const double* centre);
+  void pack(const Rows& rows, RowSelection strip, Column<float>* x) const;
+  void screen_floats(const Column<float>* x, Column<float>* scores, Screening<float>& result) const;
+  /// Returns E for each row: rounding to bytes moved score k by at most E * lengths_[k].
+  Column<float> screen_bytes(const Column<float>* x, const Column<float>& squared_norms,
+                             const Column<float>& largest, Column<float>* scores,
+                             Screening<float>& result) const;
+  void set_bounds(const Column<float>& squared_norms, const Column<float>& byte_errors,
+                  Screening<float>& result) const;
+  [[nodiscard]] bool leaves_too_many(const Column<float>* scores,
+                                     const Screening<float>& result) const;
+
+  Index n_features_;
+  Index n_centres_;
+  Index n_words_;   ///< Words of four bytes in a row; 0 if bytes are not used.
+  float rounding_;  ///< float32 moves a squared distance by at most this times |x|² + |c|².
+  double unit_ = 1;
+  float underflow_ = 0;  ///< Infinite if the centres are too large for float32.
+  std::vector<double> origin_;
+  std::vector<float> origin_as_float_;
+
+  std::vector<float> float_panels_;  ///< -2 c
+  std::vector<float> constants_;     ///< |c|², less its share of the rounding.
+  std::vector<float> lengths_;       ///< At least |c|.
+  std::vector<float> byte_panels_;
+  std::vector<float> byte_starts_;  ///< Integers that undo the offset of the rows' unsigned bytes.
+  std::vector<float> byte_scales_;
+};
+
+}  // namespace gmmfast

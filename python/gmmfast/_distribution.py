@@ -1,0 +1,239 @@
+"""A Gaussian mixture as a probability distribution."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _native, _options, _sampling
+from ._input import as_finite, as_reals, as_rows, as_weights, column_names, require_same_names
+from ._parameters import Layout, factorised, normalised, shaped
+from ._statistics import Statistics
+from ._types import Data, Doubles, Floats, Integers, Names, RandomSource
+
+
+class Mixture:
+    """A validated, immutable Gaussian mixture.
+
+    With one feature, parameters and data may be flat. Otherwise a 1-D input is one row.
+
+    Parameters
+    ----------
+    weights : (n_components,)
+        Not negative, and adding up to 1 apart from rounding.
+    means : (n_components, n_features)
+    covariances : array
+        Shaped (n_components, n_features, n_features) if `covariance_type` is "full",
+        (n_features, n_features) if "tied", (n_components, n_features) if "diag" and
+        (n_components,) if "spherical".
+    covariance_type : {"full", "tied", "diag", "spherical"}
+    feature_names : sequence of str, optional
+        If given, the columns of any frame passed to a method must match them.
+    """
+
+    __slots__ = ("_cholesky", "_covariances", "_layout", "_means", "_names", "_weights")
+
+    def __init__(
+        self,
+        weights: Data,
+        means: Data,
+        covariances: Data,
+        covariance_type: str = "full",
+        feature_names: Sequence[str] | Names | None = None,
+    ) -> None:
+        covariance_type = _options.choice(
+            covariance_type, "covariance_type", _options.COVARIANCE_TYPES
+        )
+        weights = np.atleast_1d(as_finite(weights, "weights"))
+        if weights.ndim != 1 or weights.size == 0:
+            raise ValueError(
+                f"weights should have the shape (n_components,), but has {weights.shape}."
+            )
+        means = as_finite(means, "means")
+        if means.ndim < 2 and len(weights) in (1, means.size):
+            means = means.reshape(len(weights), -1)
+        if means.ndim != 2 or len(means) != len(weights) or means.size == 0:
+            raise ValueError(
+                f"means should have the shape ({len(weights)}, n_features), but has {means.shape}."
+            )
+        layout = Layout(covariance_type, *means.shape)
+        shape = layout.covariances_shape
+        covariances = as_finite(covariances, "covariances")
+        if layout.n_features == 1 and covariances.size == math.prod(shape):
+            covariances = covariances.reshape(shape)
+        covariances = shaped(covariances, "covariances", shape)
+        if feature_names is not None and (
+            isinstance(feature_names, str) or len(feature_names) != layout.n_features
+        ):
+            raise ValueError(f"feature_names must be a sequence of {layout.n_features} names.")
+        cholesky = factorised(
+            _native.core.cholesky_from_covariances, layout, covariances, "covariances"
+        )
+        weights = normalised(weights, "weights")
+        self.__setstate__((covariance_type, feature_names, weights, means, covariances, cholesky))
+
+    @classmethod
+    def _trusted(
+        cls,
+        covariance_type: str,
+        feature_names: Names | None,
+        *,
+        weights: Floats,
+        means: Floats,
+        covariances: Floats,
+        precisions_cholesky: Floats,
+    ) -> "Mixture":
+        """Wrap parameters that are known to be valid and to agree."""
+        mixture = cls.__new__(cls)
+        mixture.__setstate__(
+            (covariance_type, feature_names, weights, means, covariances, precisions_cholesky)
+        )
+        return mixture
+
+    @classmethod
+    def from_responsibilities(
+        cls,
+        X: Data,
+        r: Data,
+        covariance_type: str = "full",
+        sample_weight: Data = None,
+        *,
+        reg_covar: float = 0.0,
+    ) -> "Mixture":
+        """Take an M-step: return the mixture that best explains `X` given responsibilities.
+
+        `r` is (n_samples, n_components), or (n_samples,) labels counted from 0. A component with
+        no rows gets weight 0, and the mean and covariance of all rows.
+        """
+        values = as_reals(X, "X")
+        rows = as_rows(values[:, None] if values.ndim == 1 else values)
+        assignment, n_components = _as_assignment(r, len(rows))
+        parameters = _native.core.m_step(
+            _options.choice(covariance_type, "covariance_type", _options.COVARIANCE_TYPES),
+            n_components,
+            rows,
+            as_weights(sample_weight, len(rows)),
+            assignment,
+            _options.non_negative(reg_covar, "reg_covar"),
+            0,
+        )
+        return cls._trusted(covariance_type, column_names(X), **parameters)
+
+    @property
+    def weights(self) -> Doubles:
+        """(n_components,)"""
+        return self._weights
+
+    @property
+    def means(self) -> Doubles:
+        """(n_components, n_features)"""
+        return self._means
+
+    @property
+    def covariances(self) -> Doubles:
+        """Shaped by `covariance_type`."""
+        return self._covariances
+
+    @property
+    def covariance_type(self) -> str:
+        return self._layout.covariance_type
+
+    @property
+    def n_components(self) -> int:
+        return self._layout.n_components
+
+    @property
+    def n_features(self) -> int:
+        return self._layout.n_features
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        return None if self._names is None else tuple(self._names)
+
+    def logpdf(self, X: Data) -> Floats:
+        """Return the log density of each row, (n_samples,)."""
+        return self._score(X, "log_density")
+
+    def responsibilities(self, X: Data) -> Floats:
+        """Take an E-step: return each component's probability, (n_samples, n_components)."""
+        return self._score(X, "responsibilities")
+
+    def squared_mahalanobis(self, X: Data) -> Floats:
+        """Return the squared distance to each component, (n_samples, n_components)."""
+        return self._score(X, "squared_mahalanobis")
+
+    def statistics(self, X: Data, sample_weight: Data = None) -> Statistics:
+        """Take an E-step and collect the M-step's sums, in one pass."""
+        rows = self._rows(X)
+        weights = as_weights(sample_weight, len(rows))
+        return Statistics(
+            *_native.core.statistics(*self._density(), self._covariances, rows, weights, 0)
+        )
+
+    def sample(self, n: int, random_state: RandomSource = None) -> tuple[Doubles, Integers]:
+        """Draw `n` independent rows. Return them, (n, n_features), and their components, (n,)."""
+        return _sampling.draw(
+            self.covariance_type,
+            self._weights,
+            self._means,
+            self._covariances,
+            _options.integer(n, "n", 0),
+            random_state,
+            shuffle=True,
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"Mixture(n_components={self.n_components}, n_features={self.n_features}, "
+            f"covariance_type={self.covariance_type!r})"
+        )
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        arrays = (self._weights, self._means, self._covariances, self._cholesky)
+        return (self.covariance_type, self.feature_names, *arrays)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        covariance_type, names, *arrays = state
+        self._weights, self._means, self._covariances, self._cholesky = map(_frozen, arrays)
+        self._layout = Layout(covariance_type, *self._means.shape)
+        self._names = None if names is None else np.array(list(names), dtype=object)
+
+    def _density(self) -> tuple[str, Doubles, Doubles, Doubles]:
+        return self.covariance_type, self._weights, self._means, self._cholesky
+
+    def _rows(self, X: Data) -> Floats:
+        require_same_names(column_names(X), self._names)
+        values = as_reals(X, "X")
+        if values.ndim < 2:
+            values = values.reshape((-1, 1) if self.n_features == 1 else (1, -1))
+        return as_rows(values)
+
+    def _score(self, X: Data, output: str) -> Floats:
+        result: Floats = _native.core.score(*self._density(), self._rows(X), None, output, 0)
+        return result
+
+
+def _frozen(values: Floats) -> Doubles:
+    """Return a copy that cannot be made writable, because it lives in a bytes object."""
+    array = np.asarray(values, dtype=np.float64)
+    return np.frombuffer(array.tobytes()).reshape(array.shape)
+
+
+def _as_assignment(r: Data, n_samples: int) -> tuple[Floats | Integers, int]:
+    """Return responsibilities or labels, and how many components they speak of."""
+    values = as_reals(r, "r")
+    if values.ndim not in (1, 2) or len(values) != n_samples:
+        raise ValueError(
+            f"r should have the shape ({n_samples}, n_components), or ({n_samples},) for labels, "
+            f"but has {values.shape}."
+        )
+    if values.ndim == 2:
+        return as_rows(values, "r"), values.shape[1]
+    wrong = ~((values >= 0) & (values < 2**31 - 1) & (values == np.floor(values)))
+    if wrong.any():
+        row = wrong.argmax()
+        raise ValueError(
+            f"Labels in r must be integers from 0 up, but row {row} has {values[row]}."
+        )
+    return values.astype(np.int32), int(values.max()) + 1

@@ -1,0 +1,124 @@
+"""What a fitted mixture estimator can do, however it was fitted."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from . import _native, _options, _sampling
+from ._distribution import Mixture
+from ._estimator import Estimator
+from ._input import as_reals, as_weights
+from ._parameters import Layout
+from ._types import Data, Doubles, Floats, Integers, RandomSource
+
+
+def information_criteria(
+    n_parameters: Any, log_likelihood: Any, completed_log_likelihood: Any, total_weight: Any
+) -> dict[str, Any]:
+    """Return the three criteria, of numbers or of arrays. Lower is better."""
+    penalty = n_parameters * np.log(total_weight)
+    return {
+        "bic": penalty - 2 * log_likelihood,
+        "aic": 2 * n_parameters - 2 * log_likelihood,
+        "icl": penalty - 2 * completed_log_likelihood,
+    }
+
+
+class MixtureEstimator(Estimator):
+    """Every method reads the fitted attributes afresh, so users may assign or edit them."""
+
+    _estimator_type = "density_estimator"
+    _locations = "means_"
+
+    covariance_type: str
+    random_state: RandomSource
+    n_threads: int | None
+    weights_: Floats
+    means_: Floats
+    covariances_: Floats
+    precisions_: Floats
+    precisions_cholesky_: Floats
+
+    @property
+    def mixture_(self) -> Mixture:
+        """A snapshot of the fit, as an immutable distribution."""
+        layout, weights, means, factors = self._stored("precisions_cholesky_")
+        return Mixture._trusted(
+            layout.covariance_type,
+            getattr(self, "feature_names_in_", None),
+            weights=weights,
+            means=means,
+            covariances=self._stored("covariances_")[3],
+            precisions_cholesky=_native.core.refactor_as_upper(*layout, factors, 0),
+        )
+
+    def predict(self, X: Data) -> Integers:
+        """Return each row's likeliest component, (n_samples,)."""
+        labels: Integers = self._score(X, "label")
+        return labels
+
+    def predict_proba(self, X: Data) -> Floats:
+        """Return each component's probability for each row, (n_samples, n_components)."""
+        responsibilities: Floats = self._score(X, "responsibilities")
+        return responsibilities
+
+    def score_samples(self, X: Data) -> Floats:
+        """Return each row's log density, (n_samples,)."""
+        log_density: Floats = self._score(X, "log_density")
+        return log_density
+
+    def score(self, X: Data, y: object = None, sample_weight: Data = None) -> float:
+        """Return the mean log density of the rows."""
+        log_likelihood, _, total_weight = self._score(X, "totals", sample_weight)
+        return float(log_likelihood / total_weight)
+
+    def sample(self, n_samples: int = 1) -> tuple[Doubles, Integers]:
+        """Draw rows, grouped by component. Return them and their components."""
+        layout, weights, means, covariances = self._stored("covariances_")
+        return _sampling.draw(
+            layout.covariance_type,
+            weights,
+            means,
+            covariances,
+            _options.integer(n_samples, "n_samples", 1),
+            self.random_state,
+            shuffle=False,
+        )
+
+    def _stored(self, spread: str) -> tuple[Layout, Floats, Floats, Floats]:
+        """Return the layout, the weights, the means and the attribute named by `spread`."""
+        self._require_fitted()
+        weights = as_reals(self.weights_, "weights_")
+        means = as_reals(self.means_, "means_")
+        values = as_reals(getattr(self, spread), spread)
+        kind = _options.choice(self.covariance_type, "covariance_type", _options.COVARIANCE_TYPES)
+        if means.ndim != 2 or weights.shape != means.shape[:1]:
+            raise ValueError(
+                "weights_ and means_ should have the shapes (n_components,) and "
+                f"(n_components, n_features), but have {weights.shape} and {means.shape}."
+            )
+        layout = Layout(kind, *means.shape)
+        shape = layout.covariances_shape
+        if values.shape != shape and not (
+            layout.n_features == 1 and values.size == math.prod(shape)
+        ):
+            raise ValueError(
+                f"{spread} should have the shape {shape} for covariance_type={kind!r}, "
+                f"but has {values.shape}."
+            )
+        return layout, weights, means, values.reshape(shape)
+
+    def _score(self, X: Data, output: str, sample_weight: Data = None) -> Any:
+        layout, weights, means, factors = self._stored("precisions_cholesky_")
+        rows = self._rows_like_fit(X, layout.n_features)
+        return _native.core.score(
+            layout.covariance_type,
+            weights,
+            means,
+            factors,
+            rows,
+            as_weights(sample_weight, len(rows)),
+            output,
+            _options.thread_count(self.n_threads),
+        )

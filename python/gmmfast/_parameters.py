@@ -1,0 +1,81 @@
+"""Checks of a mixture's parameters, wherever a user supplies them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ._input import as_finite
+from ._types import Data, Doubles, Floats
+
+# Weights printed to two places, such as three times 0.33, may miss 1 by this much.
+_WEIGHT_ROUNDING = 0.0101
+
+
+class Layout(NamedTuple):
+    """What fixes the shapes of a mixture's arrays."""
+
+    covariance_type: str
+    n_components: int
+    n_features: int
+
+    @property
+    def covariances_shape(self) -> tuple[int, ...]:
+        k, d = self.n_components, self.n_features
+        return {"full": (k, d, d), "tied": (d, d), "diag": (k, d), "spherical": (k,)}[
+            self.covariance_type
+        ]
+
+    @property
+    def n_parameters(self) -> int:
+        k, d = self.n_components, self.n_features
+        triangle = d * (d + 1) // 2
+        covariances = {"full": k * triangle, "tied": triangle, "diag": k * d, "spherical": k}
+        return k - 1 + k * d + covariances[self.covariance_type]
+
+
+def shaped(values: Data, name: str, shape: tuple[int, ...], stack: int | None = None) -> Doubles:
+    """Return finite values of this shape; or, if `stack` is given, perhaps that many of them."""
+    array = as_finite(values, name)
+    if array.shape != shape and (stack is None or array.shape != (stack, *shape)):
+        stacked = "" if stack is None else f" or {(stack, *shape)}"
+        raise ValueError(f"{name} should have the shape {shape}{stacked}, but has {array.shape}.")
+    return array
+
+
+def normalised(weights: Doubles, name: str) -> Doubles:
+    """Return mixing weights that add up to 1 along the last axis."""
+    if (weights < 0).any():
+        raise ValueError(f"{name} must not be negative, but includes {weights.min()}.")
+    totals = weights.sum(axis=-1, keepdims=True)
+    miss = np.abs(totals - 1)
+    if (miss > _WEIGHT_ROUNDING).any():
+        raise ValueError(f"{name} must add up to 1, but adds up to {totals.flat[miss.argmax()]}.")
+    # Weights that are right to the last few bits keep those bits.
+    return np.where(miss > 1e-13, weights / totals, weights)
+
+
+def factorised(
+    factorise: Callable[[str, int, int, Floats, int], Doubles],
+    layout: Layout,
+    values: Floats,
+    name: str,
+    n_threads: int = 0,
+) -> Doubles:
+    """Apply one of the core's factorisations, naming the argument if it is not valid."""
+    try:
+        return factorise(*layout, values, n_threads)
+    except ValueError as error:
+        raise ValueError(f"{name} is not valid: {error}") from None
+
+
+def in_precision(values: Floats, dtype: np.dtype[np.floating], name: str) -> Floats:
+    """Round fitted values to the data's precision, unless they are beyond its range."""
+    if dtype == np.float64 and np.isfinite(values).all():
+        return values
+    with np.errstate(over="ignore"):
+        rounded = values.astype(dtype)
+    if np.isinf(rounded).any():
+        advice = "Rescale X" + (", or pass it as float64." if dtype == np.float32 else ".")
+        raise ValueError(f"The fitted {name} overflow {dtype}. {advice}")
+    return rounded

@@ -1,0 +1,47 @@
+"""gmmfast's errors and warnings.
+
+Once a program has imported scikit-learn, what gmmfast raises is also an instance of
+scikit-learn's class of the same name, so existing ``except`` clauses and filters keep working.
+"""
+
+import functools
+import os
+import sys
+import warnings
+from typing import Any, TypeVar
+
+__all__ = ["ConvergenceWarning", "NotFittedError"]
+
+_Exception = TypeVar("_Exception", bound=Exception)
+
+
+class NotFittedError(ValueError, AttributeError):
+    """An estimator was used before it was fitted."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit ended, but not as well as was asked."""
+
+
+@functools.cache
+def _joined(ours: type, theirs: type) -> type:
+    # The joined class has no importable name, so its instances pickle as a call that remakes it.
+    def reduce(self: Exception) -> tuple[Any, ...]:
+        return _compatible, (ours, *self.args)
+
+    return type(ours.__name__, (ours, theirs), {"__module__": __name__, "__reduce__": reduce})
+
+
+def _compatible(kind: type[_Exception], *args: object) -> _Exception:
+    theirs = getattr(sys.modules.get("sklearn.exceptions"), kind.__name__, None)
+    exception: _Exception = (_joined(kind, theirs) if theirs else kind)(*args)
+    return exception
+
+
+def _warn(message: str, kind: type[Warning] = ConvergenceWarning) -> None:
+    """Warn, pointing at the first caller outside this package."""
+    package = os.path.dirname(__file__)
+    frame, level = sys._getframe(), 1
+    while frame.f_back and os.path.dirname(frame.f_code.co_filename) == package:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(_compatible(kind, message), stacklevel=level)
