@@ -16,7 +16,8 @@ from .exceptions import _warn
 _FLOAT32 = np.dtype(np.float32)
 _FLOAT64 = np.dtype(np.float64)
 _REAL_KINDS = "biuf"
-_KIND_NAMES = {"U": "text", "S": "text", "T": "text", "M": "dates", "m": "time spans"}
+_TEXT_KINDS = "UST"
+_KIND_NAMES = {"M": "dates", "m": "time spans"}
 
 
 def as_reals(values: Data, name: str) -> Floats:
@@ -29,10 +30,16 @@ def as_reals(values: Data, name: str) -> Floats:
         _require_numbers(array, name)
     elif dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    elif dtype.kind in _TEXT_KINDS:
+        # One word among lists of numbers has made NumPy turn them all into text.
+        _require_numbers(np.asarray(values, dtype=object), name)
     elif dtype.kind not in _REAL_KINDS:
         what = _KIND_NAMES.get(dtype.kind, f"values of dtype {dtype}")
         raise ValueError(f"{name} must hold real numbers, but holds {what}.")
-    return array.astype(_FLOAT32 if dtype.type is np.float32 else _FLOAT64)
+    try:
+        return array.astype(_FLOAT32 if dtype.type is np.float32 else _FLOAT64)
+    except OverflowError:
+        raise ValueError(f"{name} has a number that is too large for float64.") from None
 
 
 def as_finite(values: Data, name: str) -> Doubles:
@@ -124,9 +131,6 @@ def warn_if_unchecked(names: Names | None, expected: Names | None, owner: str) -
 def _as_array(values: Data, name: str) -> NDArray[Any]:
     if hasattr(type(values), "toarray"):
         raise TypeError(f"{name} is sparse, but dense data is required. Use {name}.toarray().")
-    masked = sys.modules.get("numpy.ma")
-    if masked and isinstance(values, masked.MaskedArray) and masked.is_masked(values):
-        raise ValueError(f"{name} has a masked entry{_position(values.mask)}. Fill or drop it.")
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if pandas and isinstance(values, pandas.DataFrame | pandas.Series):
         return _from_pandas(values, name)
@@ -136,9 +140,21 @@ def _as_array(values: Data, name: str) -> NDArray[Any]:
             if not (dtype.is_numeric() or dtype == polars.Boolean):
                 raise ValueError(f"Column {column!r} of {name} must hold numbers, but is {dtype}.")
     try:
-        return np.asarray(values)
+        array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from error
+    _require_unmasked(values, name)
+    return array
+
+
+def _require_unmasked(values: Data, name: str) -> None:
+    masked = sys.modules.get("numpy.ma")
+    if not masked:
+        return
+    if isinstance(values, list | tuple) and masked.MaskedArray in set(map(type, values)):
+        values = masked.array(values)
+    if isinstance(values, masked.MaskedArray) and masked.is_masked(values):
+        raise ValueError(f"{name} has a masked entry{_position(values.mask)}. Fill or drop it.")
 
 
 def _from_pandas(table: Any, name: str) -> NDArray[Any]:
@@ -167,6 +183,11 @@ def _require_numbers(array: NDArray[Any], name: str) -> None:
     wrong = {kind for kind in set(map(type, array.flat)) if not is_real(kind)}
     if wrong:
         found = np.array([type(value) in wrong for value in array.flat]).reshape(array.shape)
+        # One word makes a CSV reader keep a whole column as text. That word is the one to show.
+        for position in np.flatnonzero(found):
+            if not _reads_as_number(array.flat[position]):
+                found.flat[:position] = False
+                break
         value = array[found][0]
         what = "text" if isinstance(value, str | bytes) else type(value).__name__
         problem = f"{name} must hold real numbers, but has {what} {value!r:.40}{_position(found)}"
@@ -177,7 +198,17 @@ def _require_numbers(array: NDArray[Any], name: str) -> None:
         raise ValueError(f"{problem}.")
 
 
+def _reads_as_number(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError):
+        return False
+    return str(value).isascii()
+
+
 def _position(found: NDArray[np.bool_]) -> str:
+    if found.ndim == 0:
+        return ""
     index = [int(i) for i in np.unravel_index(np.argmax(found), found.shape)]
     if len(index) == 2:
         return f" at row {index[0]}, column {index[1]}"

@@ -3,7 +3,11 @@
 import numpy as np
 
 from . import _options
+from ._input import as_finite
 from ._types import Doubles, Floats, Integers, RandomSource
+
+# Rounding to float32 can push an eigenvalue below 0, but never by this share of the largest.
+_ROUNDING = 1e-4
 
 
 def draw(
@@ -17,13 +21,16 @@ def draw(
     shuffle: bool,
 ) -> tuple[Doubles, Integers]:
     """Return rows and their components; grouped by component unless `shuffle` is set."""
-    generator = np.random.default_rng(_options.seed(random_state))
-    probabilities = np.asarray(weights, dtype=np.float64)
-    counts = generator.multinomial(n_samples, probabilities / probabilities.sum())
-    rows = generator.standard_normal((n_samples, means.shape[1]))
+    # Only an estimator's attributes can be invalid here, so the messages name those.
+    weights, means = as_finite(weights, "weights_"), as_finite(means, "means_")
+    if weights.min() < 0 or weights.max() == 0:
+        raise ValueError(f"weights_ must not be negative or all zero, but is {weights}.")
     has_matrices = covariance_type in ("full", "tied")
-    variances = np.asarray(covariances, dtype=np.float64)
-    roots = _matrix_roots(variances) if has_matrices else np.sqrt(variances)
+    roots = (_matrix_roots if has_matrices else _roots)(as_finite(covariances, "covariances_"))
+
+    generator = np.random.default_rng(_options.seed(random_state))
+    counts = generator.multinomial(n_samples, weights / weights.sum())
+    rows = generator.standard_normal((n_samples, means.shape[1]))
     for k, part in enumerate(np.split(rows, np.cumsum(counts)[:-1])):
         root = roots if covariance_type == "tied" else roots[k]
         part[:] = (part @ root if has_matrices else part * root) + means[k]
@@ -34,10 +41,18 @@ def draw(
     return rows[order], labels[order]
 
 
+def _roots(variances: Doubles) -> Doubles:
+    if variances.min() <= 0:
+        raise ValueError(f"covariances_ must have positive variances, but has {variances.min()}.")
+    return np.sqrt(variances)
+
+
 def _matrix_roots(covariances: Doubles) -> Doubles:
     """Return R with RᵀR = covariance. Unlike Cholesky, this survives rounding to float32."""
     # Working on the correlations keeps columns of very different scales accurate.
-    scales = np.sqrt(np.diagonal(covariances, axis1=-2, axis2=-1))[..., None, :]
+    scales = _roots(np.diagonal(covariances, axis1=-2, axis2=-1))[..., None, :]
     values, vectors = np.linalg.eigh(covariances / scales / scales.swapaxes(-1, -2))
+    if (values[..., 0] < -_ROUNDING * values[..., -1]).any():
+        raise ValueError("covariances_ has a matrix that is not positive definite.")
     roots: Doubles = np.sqrt(values.clip(0))[..., None] * vectors.swapaxes(-1, -2) * scales
     return roots

@@ -20,7 +20,7 @@ class Transformer(Estimator):
         self._require_fitted()
         n_components, n_features = np.shape(getattr(self, self._locations))
         if input_features is not None:
-            expected = getattr(self, "feature_names_in_", input_features)
+            expected: Data = getattr(self, "feature_names_in_", input_features)
             if list(input_features) != list(expected):
                 raise ValueError("input_features is not equal to feature_names_in_.")
             if len(input_features) != n_features:

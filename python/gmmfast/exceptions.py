@@ -34,7 +34,8 @@ def _joined(ours: type, theirs: type) -> type:
 
 def _compatible(kind: type[_Exception], *args: object) -> _Exception:
     theirs = getattr(sys.modules.get("sklearn.exceptions"), kind.__name__, None)
-    exception: _Exception = (_joined(kind, theirs) if theirs else kind)(*args)
+    ours: type = kind
+    exception: _Exception = (_joined(ours, theirs) if theirs else ours)(*args)
     return exception
 
 
