@@ -1,0 +1,116 @@
+"""However the numbers arrive, the result is that of a clean array of the same numbers."""
+
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+
+from support import assert_same_bits, locations, overlapping, uneven_weights
+
+NAMES = ["a", "b", "c", "d"]
+
+
+def read_only(X):
+    return np.frombuffer(X.tobytes(), X.dtype).reshape(X.shape)
+
+
+def record_field(X):
+    """A view whose row stride is no multiple of the item size."""
+    records = np.zeros(len(X), [("values", X.dtype, X.shape[1:]), ("flag", "u1")])
+    records["values"] = X
+    return records["values"]
+
+
+LAYOUTS = {
+    "Fortran order": np.asfortranarray,
+    "every other row": lambda X: np.repeat(X, 2, axis=0)[::2],
+    "every third column": lambda X: np.repeat(X, 3, axis=1)[:, ::3],
+    "leading columns": lambda X: np.hstack([X, np.full_like(X, np.nan)])[:, : X.shape[1]],
+    "rows backwards": lambda X: X[::-1].copy()[::-1],
+    "columns backwards": lambda X: X[:, ::-1].copy()[:, ::-1],
+    "read-only": read_only,
+    "byte-swapped": lambda X: X.astype(X.dtype.newbyteorder()),
+    "record field": record_field,
+    "nothing masked": np.ma.masked_invalid,
+    "memoryview": memoryview,
+    "pandas": pd.DataFrame,
+    "polars": lambda X: pl.DataFrame(X, orient="row"),
+}
+OTHER_TYPES = {
+    "lists": lambda X: X.tolist(),
+    "tuples": lambda X: tuple(map(tuple, X.tolist())),
+    "list of arrays": list,
+    "objects": lambda X: X.astype(object),
+    "decimals": lambda X: [[Decimal(value) for value in row] for row in X.tolist()],
+    **{code: lambda X, code=code: X.astype(code) for code in ("i1", "u2", "i4", "i8", "f2", "g")},
+    "pandas, mixed": lambda X: pd.DataFrame(X).astype({0: "i2", 1: "f4", 2: "Int64", 3: "Float64"}),
+    "pandas, objects": lambda X: pd.DataFrame(X, dtype=object),
+    "polars, mixed": lambda X: pl.DataFrame(X, NAMES).cast({"a": pl.Int16, "b": pl.Float32}),
+    "polars, decimal": lambda X: pl.DataFrame(X, NAMES).cast({"a": pl.Decimal(10, 2)}),
+}
+
+
+def assert_acts_like(make, form, X):
+    model, expected = make(3).fit(form), make(3).fit(X)
+    assert_same_bits(model, expected, ignoring={"feature_names_in_"})
+    assert_array_equal(model.predict(form), expected.predict(X), strict=True)
+    assert model.score(form) == expected.score(X)
+
+
+@pytest.mark.parametrize("n_features", [1, 4, 19])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(make, layout, n_features, dtype):
+    X = overlapping(301, n_features, 3, dtype)
+    assert_acts_like(make, LAYOUTS[layout](X), X)
+
+
+@pytest.mark.parametrize("form", OTHER_TYPES)
+def test_other_types_become_float64(make, form, X):
+    whole = np.round(8 * X + 64)
+    assert_acts_like(make, OTHER_TYPES[form](whole.astype(np.int64)), whole)
+
+
+def test_booleans(make, X):
+    assert_array_equal(locations(make(1).fit(X > 0)), locations(make(1).fit(1.0 * (X > 0))))
+
+
+def test_memory_mapped_file(make, X, dtype, tmp_path):
+    X = X.astype(dtype)
+    np.save(tmp_path / "rows.npy", X)
+    assert_acts_like(make, np.load(tmp_path / "rows.npy", mmap_mode="r"), X)
+
+
+@pytest.mark.parametrize("form", [list, pd.Series, pl.Series, read_only, record_field, np.float32])
+def test_forms_of_weights(make, form, X):
+    weights = np.round(uneven_weights(len(X)))
+    expected = make(3).fit(X, sample_weight=weights)
+    assert_same_bits(make(3).fit(X, sample_weight=form(weights)), expected)
+
+
+def test_one_weight_for_all_rows(make, X):
+    expected = make(3).fit(X, sample_weight=np.full(len(X), 3.0))
+    assert_same_bits(make(3).fit(X, sample_weight=3), expected)
+
+
+def test_precision_is_kept(make, X, dtype):
+    X = X.astype(dtype)
+    model = make(3).fit(X)
+    for name in ("weights_", "means_", "covariances_", "precisions_", "cluster_centers_"):
+        assert not hasattr(model, name) or getattr(model, name).dtype == dtype
+    for name in ("predict_proba", "score_samples", "transform"):
+        assert not hasattr(model, name) or getattr(model, name)(X).dtype == dtype
+
+
+def test_input_is_neither_modified_nor_shared(make, X):
+    weights, start = uneven_weights(len(X)), X[:3].copy()
+    model = make(3)
+    model.set_params(**{"init" if "init" in model.get_params() else "means_init": start})
+    arrays = (X, weights, start)
+    originals = [array.copy() for array in arrays]
+    model.fit(X, sample_weight=weights).score(X, sample_weight=weights)
+    locations(model)[:] = 0
+    for array, original in zip(arrays, originals, strict=True):
+        assert_array_equal(array, original)

@@ -1,0 +1,168 @@
+"""Every build of k-means against the NumPy reference: screens and bounds must never show."""
+
+import functools
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from gmmfast import KMeans, reference
+from support import (
+    AFTER_ONE_STEP,
+    assert_close,
+    column,
+    fit_unfinished,
+    overlapping,
+    some_rows,
+    uneven_weights,
+)
+
+pytestmark = pytest.mark.usefixtures("instruction_set")
+
+# (n_samples, n_features, n_clusters). Dense rather than aimed, so that they survive retuning.
+SWEEPS = {
+    "rows": [
+        (n, d, min(n, 4))
+        for d in (1, 3, 9)
+        for n in [*range(1, 51), 95, 96, 97, 191, 192, 193, 383, 384, 385, 769]
+    ],
+    "features": [(211, d, 7) for d in [*range(1, 36), 47, 48, 49, 63, 64, 65, 129]],
+    "features, many clusters": [(307, d, 53) for d in [*range(1, 10), *range(14, 37), 63, 64, 65]],
+    "clusters": [
+        (307, d, k) for d in (1, 2, 6, 33) for k in [*range(1, 19), 31, 32, 33, 47, 48, 49, 65, 129]
+    ],
+    "large": [(20_003, 1, 12), (20_003, 3, 17), (3001, 4, 260), (4001, 17, 33), (1201, 131, 67)],
+}
+# One shape for each way of finding the nearest centre.
+PATHS = [(900, 1, 2), (900, 1, 20), (900, 3, 9), (900, 10, 20), (600, 40, 60)]
+
+
+@functools.cache
+def problem(shape, dtype, weighted, max_iter):
+    """Cached, because the reference is the slow side and serves every instruction set."""
+    X = overlapping(*shape, dtype)
+    centres = some_rows(X, shape[2])
+    weights = uneven_weights(len(X)) if weighted else None
+    expected = reference.kmeans.fit(X, centres, sample_weight=weights, max_iter=max_iter)
+    return X, centres, weights, expected
+
+
+def assert_matches(model, expected, tolerance, what=""):
+    assert model.n_iter_ == expected.n_iter, what
+    assert_array_equal(model.labels_, expected.labels, err_msg=what)
+    assert_close(model.cluster_centers_, expected.centers, tolerance, f"centres {what}")
+    assert_close(model.inertia_, expected.inertia, tolerance, f"inertia {what}")
+    assert_close(model.inertia_history_, expected.inertia_history, tolerance, f"history {what}")
+
+
+@pytest.mark.parametrize("weighted", [False, True], ids=["unweighted", "weighted"])
+@pytest.mark.parametrize("sweep", SWEEPS)
+@pytest.mark.parametrize(("dtype", "max_iter"), [(np.float64, 25), (np.float32, 1)])
+def test_fit(sweep, weighted, dtype, max_iter):
+    for shape in SWEEPS[sweep]:
+        X, centres, weights, expected = problem(shape, dtype, weighted, max_iter)
+        model = fit_unfinished(KMeans(shape[2], init=centres, max_iter=max_iter), X, weights)
+        assert_matches(model, expected, AFTER_ONE_STEP[dtype], f"at {shape}")
+
+
+@pytest.mark.parametrize("shape", PATHS, ids=str)
+def test_every_float32_iteration_is_a_step_of_lloyd(shape):
+    # Rounded centres part from the float64 path in the end, so each step is checked on its own.
+    X = overlapping(*shape, np.float32)
+    path = [some_rows(X, shape[2])]
+    model = KMeans(shape[2], init=path[0], tol=0)
+    model.fit(X, callback=lambda iteration, inertia, centres: path.append(centres))
+    assert len(path) > 3
+    for before, after in itertools.pairwise(path):
+        assert_close(after, reference.kmeans.fit(X, before, max_iter=1).centers, 1e-6)
+    assert_array_equal(model.labels_, reference.kmeans.nearest_center(X, path[-1])[0])
+
+
+@pytest.mark.parametrize("sweep", ["rows", "features", "features, many clusters", "clusters"])
+def test_predict_transform_and_score(sweep, dtype):
+    for shape in SWEEPS[sweep]:
+        X, centres, weights, _ = problem(shape, dtype, True, 1)
+        model = KMeans(shape[2])
+        model.cluster_centers_ = centres
+        squared = ((X[:, None].astype(np.float64) - centres) ** 2).sum(axis=2)
+        tolerance, what = AFTER_ONE_STEP[dtype], f"at {shape}"
+        assert_array_equal(model.predict(X), squared.argmin(axis=1), err_msg=what)
+        assert_close(model.transform(X), np.sqrt(squared), tolerance, what)
+        assert_close(-model.score(X, None, weights), weights @ squared.min(axis=1), tolerance, what)
+
+
+@pytest.mark.parametrize("shape", PATHS, ids=str)
+def test_empty_clusters_take_the_farthest_rows(shape):
+    X = overlapping(*shape)
+    centres = some_rows(X, shape[2])
+    centres[1::3] += 1000
+    weights = uneven_weights(len(X))
+    model = KMeans(shape[2], init=centres).fit(X, sample_weight=weights)
+    assert_matches(model, reference.kmeans.fit(X, centres, sample_weight=weights), 1e-12)
+
+
+@pytest.mark.parametrize("n_features", [1, 2])
+@pytest.mark.parametrize(
+    ("rows", "centres"),
+    [
+        (range(80), [*range(78, 0, -4), *range(0, 80, 4)]),
+        ([1, 3, 4, 2, 1, 0], [5, 2, 8, 5, 0, 0]),
+    ],
+    ids=["rows midway between centres", "equally far rows for empty clusters"],
+)
+def test_ties_in_a_step_go_as_in_the_reference(rows, centres, n_features):
+    X, centres = np.tile(column(rows), n_features), np.tile(column(centres), n_features)
+    model = KMeans(len(centres), init=centres).fit(X, callback=lambda *_: True)
+    assert_close(
+        model.cluster_centers_, reference.kmeans.fit(X, centres, max_iter=1).centers, 1e-12
+    )
+
+
+@pytest.mark.parametrize("shape", PATHS, ids=str)
+def test_groups_far_apart(shape):
+    X = overlapping(*shape)
+    X[::2] += 1e6
+    centres = some_rows(X, shape[2])
+    model = KMeans(shape[2], init=centres, tol=0).fit(X)
+    assert_matches(model, reference.kmeans.fit(X, centres, tol=0), 1e-9)
+
+
+@pytest.mark.parametrize("shape", PATHS, ids=str)
+def test_first_centre_wins_an_exact_tie(shape, dtype):
+    rng = np.random.default_rng(0)
+    X = rng.integers(-3, 4, shape[:2]).astype(dtype)
+    model = KMeans(shape[2])
+    model.cluster_centers_ = np.tile(some_rows(X, shape[2] // 2), (2, 1))
+    assert_array_equal(
+        model.predict(X), reference.kmeans.nearest_center(X, model.cluster_centers_)[0]
+    )
+
+
+@pytest.mark.parametrize("shape", PATHS, ids=str)
+@pytest.mark.parametrize(("dtype", "margin"), [(np.float64, 1e-11), (np.float32, 1e-5)])
+def test_near_ties(shape, dtype, margin):
+    rng, (n, d, k) = np.random.default_rng(0), shape
+    model = KMeans(k)
+    model.cluster_centers_ = centres = (10 + rng.standard_normal((k, d))).astype(dtype)
+    first, second = centres[rng.integers(k, size=(2, n))].astype(np.float64)
+    share = 0.5 + margin * rng.choice([-1, 1], size=(n, 1))
+    X = (first + share * (second - first)).astype(dtype)
+    assert_array_equal(model.predict(X), reference.kmeans.nearest_center(X, centres)[0])
+
+
+@pytest.mark.parametrize("shape", PATHS, ids=str)
+@pytest.mark.parametrize(
+    ("dtype", "unit"),
+    [
+        (np.float64, 2.0**-400),
+        (np.float64, 2.0**400),
+        (np.float32, 2.0**-90),
+        (np.float32, 2.0**90),
+    ],
+)
+def test_extreme_units(shape, dtype, unit):
+    X = overlapping(*shape, dtype) * dtype(unit)
+    centres = some_rows(X, shape[2])
+    model = KMeans(shape[2], init=centres, max_iter=3).fit(X)
+    assert_matches(model, reference.kmeans.fit(X, centres, max_iter=3), AFTER_ONE_STEP[dtype])

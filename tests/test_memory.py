@@ -1,0 +1,71 @@
+"""A fit makes no copy of the data, and nothing of size rows times components."""
+
+import pytest
+
+from support import HAS_PROC, run_code
+
+pytestmark = pytest.mark.skipif(not HAS_PROC, reason="reads the peak memory from /proc")
+
+N_SAMPLES = 2_000_000
+
+
+def added_bytes_per_row(call, n_features, dtype):
+    """How far a call raises the peak memory of a new process. Each thread has its own scratch."""
+    code = f"""
+        import re, warnings
+        import numpy as np
+        from gmmfast import ConvergenceWarning, GaussianMixture, KMeans, Mixture
+
+        def peak():
+            with open("/proc/self/status") as status:
+                return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", status.read())[1])
+
+        def em(n_components, start):
+            return GaussianMixture(
+                n_components, init_params=start, max_iter=2, tol=0, reg_covar=1e-6, random_state=0
+            )
+
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        rows = np.random.default_rng(0).random(({N_SAMPLES}, {n_features}), dtype="{dtype}")
+        rows[::2] += 10
+        given = Mixture(np.full(64, 1 / 64), rows[:64], [np.eye({n_features})] * 64)
+        call = lambda X: {call}
+        call(rows[:1000])  # Loads the code.
+        before = peak()
+        call(rows)
+        print(peak() - before)
+        """
+    return int(run_code(code, OMP_NUM_THREADS="2")) / N_SAMPLES
+
+
+def test_the_measurement_sees_a_copy():
+    assert added_bytes_per_row("X.copy()", 8, "float32") > 30
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_em_from_given_parameters_keeps_nothing_for_each_row(dtype):
+    assert added_bytes_per_row("em(64, given).fit(X).bic(X)", 8, dtype) < 4
+
+
+def test_em_from_kmeans():
+    assert added_bytes_per_row("em(2, 'kmeans').fit(X)", 8, "float64") < 16
+
+
+def test_predict_makes_only_its_result():
+    call = "GaussianMixture.from_mixture(given).predict(X)"
+    assert added_bytes_per_row(call, 8, "float32") < 8 + 4
+
+
+@pytest.mark.parametrize(
+    ("n_features", "dtype", "arguments", "limit"),
+    [
+        (1, "float64", "", 40),
+        (3, "float32", "", 16),
+        (8, "float64", "", 16),
+        (8, "float32", "init='random', n_init=4, order='mean'", 16),
+        (40, "float32", "", 40),
+    ],
+)
+def test_kmeans(n_features, dtype, arguments, limit):
+    call = f"KMeans(50, max_iter=4, random_state=0, {arguments}).fit(X)"
+    assert added_bytes_per_row(call, n_features, dtype) <= limit
