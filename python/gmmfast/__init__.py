@@ -4,6 +4,7 @@ from ._config import __version__, show_config
 from ._distribution import Mixture
 from ._gaussian_mixture import GaussianMixture
 from ._kmeans import KMeans
+from ._quantize import QuantizedImage, quantize
 from ._statistics import Statistics
 from .exceptions import ConvergenceWarning, NotFittedError
 
@@ -13,7 +14,9 @@ __all__ = [
     "KMeans",
     "Mixture",
     "NotFittedError",
+    "QuantizedImage",
     "Statistics",
     "__version__",
+    "quantize",
     "show_config",
 ]
