@@ -28,6 +28,8 @@ struct Rows {
     return {data, precision, n_samples, n_features, n_features, 1};
   }
 
+  [[nodiscard]] Index value_bytes() const { return precision == Precision::float32 ? 4 : 8; }
+
   [[nodiscard]] double at(Index row, Index column) const {
     const Index offset = row * row_stride + column * column_stride;
     return precision == Precision::float32 ? static_cast<const float*>(data)[offset]

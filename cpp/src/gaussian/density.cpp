@@ -64,6 +64,13 @@ void reduce_columns(const MixtureView& mixture, Index k, const Term& term, const
   for (Index j = 0; j < n_features; ++j) visit(j, sums[j]);
 }
 
+/// Whether summing across lanes for each component costs less than transposing the rows.
+template <class T>
+bool prefers_rows(const MixtureShape& shape) {
+  return !shape.has_matrices() && shape.n_features >= kWideRow &&
+         shape.n_components <= vectors_per_row<T>(shape.n_features);
+}
+
 double preparation_cycles(const MixtureShape& shape) {
   return 50 + 2 * static_cast<double>(shape.covariance_size() + shape.n_features);
 }
@@ -81,35 +88,38 @@ double e_step_cycles(const MixtureShape& shape, Precision precision) {
 
 template <class T>
 Density<T>::Density(const MixtureView& mixture, Options options, const Team& team)
-    : shape_(mixture) {
+    : shape_(mixture),
+      along_features_(prefers_rows<T>(mixture)),
+      stride_(round_up(shape_.n_features, along_features_ ? kLanes<T> : 1)) {
   const Index n_components = shape_.n_components;
   const Index n_features = shape_.n_features;
-  const Index n_means = n_components * n_features;
+  const Index padded = round_up(n_features, kLanes<T>);
+  const Index n_means = n_components * stride_;
   const Index n_factors =
       shape_.has_matrices() ? shape_.n_covariances() * triangle_size(n_features) : n_means;
-  origin_ = storage_.reserve(n_features + n_components + 2 * n_means + n_factors);
-  constants_ = origin_ + n_features;
-  centres_ = constants_ + n_components;
+  origin_ = storage_.reserve(padded + 2 * n_means + n_factors + n_components);
+  centres_ = origin_ + padded;
   offsets_ = centres_ + n_means;
   factors_ = offsets_ + n_means;
+  constants_ = factors_ + n_factors;
+  std::fill(origin_, along_features_ ? constants_ : centres_, T{0});
 
   choose_origin(mixture, options.subtract_first, team);
   team.for_each(n_components, preparation_cycles(shape_), [&](Index k) {
     constants_[k] = options.exponent_only ? 0 : static_cast<T>(log2_peak(mixture, k));
     const double* mean = &mixture.means[k * n_features];
-    T* centre = centres_ + k * n_features;
+    T* centre = centres_ + k * stride_;
     for (Index j = 0; j < n_features; ++j) centre[j] = static_cast<T>(mean[j] - origin_[j]);
     // When the centre is subtracted first, the offset carries only what rounding it to T lost.
     const auto left_over = [&](Index i, double entry) {
       return entry * (mean[i] - (folded_ ? origin_[i] : centre[i]));
     };
     reduce_columns(mixture, k, left_over, [&](Index j, double sum) {
-      offsets_[k * n_features + j] = static_cast<T>(-kFactorScale * sum);
+      offsets_[k * stride_ + j] = static_cast<T>(-kFactorScale * sum);
     });
     if (!shape_.has_matrices()) {
       for (Index j = 0; j < n_features; ++j) {
-        factors_[k * n_features + j] =
-            static_cast<T>(kFactorScale * factor_diagonal(mixture, k, j));
+        factors_[k * stride_ + j] = static_cast<T>(kFactorScale * factor_diagonal(mixture, k, j));
       }
     } else if (k < shape_.n_covariances()) {
       pack_triangle(factor_of(mixture, k), n_features, kFactorScale,
@@ -147,13 +157,13 @@ void Density<T>::choose_origin(const MixtureView& mixture, bool subtract_first, 
 }
 
 template <class T>
-void Density<T>::log2_terms(const Column<T>* x, Index n_strips, Column<T>* terms) const {
+void Density<T>::log2_terms(Tile<T>& tile, Column<T>* terms) const {
   if (!shape_.has_matrices() && shape_.n_features > 1) {
-    scale_features(x, n_strips, terms);
+    scale_features(tile, terms);
   } else if (shape_.covariance_type == CovarianceType::tied && folded_ && shape_.n_features > 2) {
-    whiten_once(x, n_strips, terms);
+    whiten_once(tile, terms);
   } else {
-    whiten_each(x, n_strips, terms);
+    whiten_each(tile.columns(), tile.n_strips(), terms);
   }
 }
 
@@ -188,7 +198,9 @@ void Density<T>::whiten_each(const Column<T>* x, Index n_strips, Column<T>* term
 }
 
 template <class T>
-void Density<T>::whiten_once(const Column<T>* x, Index n_strips, Column<T>* terms) const {
+void Density<T>::whiten_once(Tile<T>& tile, Column<T>* terms) const {
+  const Column<T>* x = tile.columns();
+  const Index n_strips = tile.n_strips();
   const Index n_components = shape_.n_components;
   const Index n_features = shape_.n_features;
   const T* offsets = offsets_;
@@ -204,37 +216,43 @@ void Density<T>::whiten_once(const Column<T>* x, Index n_strips, Column<T>* term
                     [=](Index j, int v, Vec<T> y) { whitened[j][v] = y; });
     });
     sum_squares(
-        whitened, n_features, n_components, [=](Vec<T> y, Index i) { return y + offsets[i]; },
+        whitened, n_features, n_components, tile.ahead(),
+        [=](Vec<T> y, auto of) { return y + of(offsets); },
         [=](Index k, int v, Vec<T> sum) { terms[k][v] = constants[k] - sum; });
   }
 }
 
 template <class T>
-void Density<T>::scale_features(const Column<T>* x, Index n_strips, Column<T>* terms) const {
+void Density<T>::scale_features(Tile<T>& tile, Column<T>* terms) const {
   const Index n_components = shape_.n_components;
-  const Index n_features = shape_.n_features;
+  const Index stride = stride_;
   const T* constants = constants_;
   const T* centres = centres_;
   const T* offsets = offsets_;
   const T* scales = factors_;
-  for (Index strip = 0; strip < n_strips; ++strip, x += n_features, terms += n_components) {
-    const auto finish = [=](Index k, int v, Vec<T> sum) { terms[k][v] = constants[k] - sum; };
-    const auto standardise = [=](Vec<T> value, Index i) {
-      return mul_add(value, broadcast(scales[i]), broadcast(offsets[i]));
-    };
-    if (!folded_) {
-      const auto deviation = [=](Vec<T> value, Index i) {
-        return standardise(value - centres[i], i);
+  const auto run = [&](const auto& deviation, const auto& exponent) {
+    for (Index strip = 0; strip < tile.n_strips(); ++strip, terms += n_components) {
+      const auto finish = [=](Index k, int v, Vec<T> sum) {
+        terms[k][v] = constants[k] - exponent(k, sum);
       };
-      sum_squares(x, n_features, n_components, deviation, finish);
-    } else if (shape_.covariance_type == CovarianceType::diag) {
-      sum_squares(x, n_features, n_components, standardise, finish);
-    } else {
-      squared_distances(x, n_features, centres, n_components, [=](Index k, int v, Vec<T> distance) {
-        const T scale = scales[k * n_features];
-        finish(k, v, distance * (scale * scale));
-      });
+      if (along_features_) {
+        sum_squares_of_rows<T>(tile.rows() + strip * kStripVectors * stride, stride / kLanes<T>,
+                               n_components, tile.ahead(), deviation, finish);
+      } else {
+        sum_squares(tile.columns() + strip * stride, stride, n_components, tile.ahead(), deviation,
+                    finish);
+      }
     }
+  };
+  const auto standardise = [=](Vec<T> x, auto of) { return mul_add(x, of(scales), of(offsets)); };
+  const auto as_it_is = [](Index, Vec<T> sum) { return sum; };
+  if (!folded_) {
+    run([=](Vec<T> x, auto of) { return standardise(x - of(centres), of); }, as_it_is);
+  } else if (shape_.covariance_type == CovarianceType::diag) {
+    run(standardise, as_it_is);
+  } else {
+    run([=](Vec<T> x, auto of) { return x - of(centres); },
+        [=](Index k, Vec<T> sum) { return sum * (scales[k * stride] * scales[k * stride]); });
   }
 }
 

@@ -20,24 +20,27 @@ class Density {
  public:
   struct Options {
     bool subtract_first = false;  ///< Whatever the distances.
-    bool exponent_only = false;   ///< Leave out the weights and normalising constants.
+
+    bool exponent_only = false;  ///< Leave out the weights and normalising constants.
   };
 
   Density(const MixtureView& mixture, Options options, const Team& team);
 
-  /// What pack_tile must subtract.
+  /// What a Tile must subtract.
   [[nodiscard]] const T* origin() const { return origin_; }
 
-  /// From an (n_strips, n_features) tile to (n_strips, n_components) terms.
-  void log2_terms(const Column<T>* x, Index n_strips, Column<T>* terms) const;
+  /// Writes (n_strips, n_components) terms.
+  void log2_terms(Tile<T>& tile, Column<T>* terms) const;
 
  private:
   void choose_origin(const MixtureView& mixture, bool subtract_first, const Team& team);
   void whiten_each(const Column<T>* x, Index n_strips, Column<T>* terms) const;
-  void whiten_once(const Column<T>* x, Index n_strips, Column<T>* terms) const;
-  void scale_features(const Column<T>* x, Index n_strips, Column<T>* terms) const;
+  void whiten_once(Tile<T>& tile, Column<T>* terms) const;
+  void scale_features(Tile<T>& tile, Column<T>* terms) const;
 
   MixtureShape shape_;
+  bool along_features_;
+  Index stride_;  ///< Between components in the tables below.
   bool folded_ = true;
   Buffer<T> storage_;
   T* origin_;     ///< (n_features,)

@@ -17,12 +17,13 @@ class MomentPass {
   MomentPass(const Dataset& rows, const MomentRequest& request, const Team& team)
       : rows_(rows),
         team_(team),
-        responsibilities_(rows, request, team),
+
         layout_{request.moment, rows.n_features},
         n_features_(rows.n_features),
         n_components_(std::ssize(request.anchors) / n_features_),
-        row_vectors_(RowMoments<T>::vectors_per_row(n_features_)),
+        row_vectors_(vectors_per_row<T>(n_features_)),
         along_lanes_(prefers_lanes()),
+        responsibilities_(rows, request, team),
         negligible_(request.careful ? kCarefulNegligible : kNegligible),
         cycles_per_row_(pass_cycles(
             {request.moment == Moment::covariances ? CovarianceType::full : CovarianceType::diag,
@@ -32,7 +33,7 @@ class MomentPass {
                 Vec<T>{});
     for (Index k = 0; k < n_components_; ++k) {
       for (Index j = 0; j < n_features_; ++j) {
-        anchor(k)[j] = static_cast<T>(request.anchors[k * n_features_ + j] - anchor_origin(j));
+        anchor(k)[j] = static_cast<T>(request.anchors[k * n_features_ + j] - origin(j));
       }
     }
   }
@@ -65,7 +66,6 @@ class MomentPass {
   static constexpr Index kMostCopiedSums = Index{1} << 17;
 
   struct Scratch {
-    Buffer<Column<T>> x;
     Buffer<Column<T>> shares;
     Buffer<Column<T>> scales;
     Buffer<Vec<T>> rows;
@@ -83,27 +83,39 @@ class MomentPass {
     return scratch;
   }
 
-  // The limits below are measured; see docs/architecture.md.
+  // The limits below come from timing both kernels across shapes, with AVX2 and AVX-512.
 
+  /// The row kernel wastes lanes on few features, and pays for each row that it selects. The lane
+  /// kernel visits every row, and its sums are whole vectors, which must stay in cache.
   [[nodiscard]] bool prefers_lanes() const {
-    if (layout_.moment == Moment::covariances) return n_features_ <= 3 * kLanes<T> / 2 + 4;
-    return n_features_ < 2 * kLanes<T>;
+    constexpr Index kAlways = 12;
+    constexpr Index kMostSumBytes = Index{1} << 20;
+    const Index most_features = layout_.moment == Moment::covariances ? 28 : kWideRow - 1;
+    return n_features_ <= kAlways ||
+           (n_features_ <= most_features &&
+            n_components_ * layout_.size() * Index{sizeof(Vec<T>)} <= kMostSumBytes);
   }
 
   [[nodiscard]] Index lane_tile_rows() const {
-    constexpr Index kColumns = 160;
-    const Index columns_per_strip = 2 * n_features_ + std::min<Index>(n_components_, 16);
-    return std::clamp<Index>(kColumns / columns_per_strip, 6, 16) * kStripRows<T>;
+    constexpr Index kCachedColumns = 160 * 64 / sizeof(Vec<T>);
+    const Index least = layout_.moment == Moment::covariances ? 8 : 3;
+    return std::clamp<Index>(kCachedColumns / n_features_, least, 12) * kStripRows<T>;
   }
 
   [[nodiscard]] Index row_tile_rows() const {
-    constexpr Index kBytes = Index{768} << 10;
-    const Index rows = kBytes / ((2 * n_features_ + n_components_) * Index{sizeof(T)});
-    return std::clamp<Index>(rows, layout_.moment == Moment::covariances ? 768 : 192, 1536);
+    const Index row_bytes = n_features_ * Index{sizeof(T)};
+    // With so little work for each row, only a tile in the first-level cache keeps up with memory.
+    constexpr Index kFewComponents = 12;
+    if (layout_.moment != Moment::covariances && n_components_ <= kFewComponents) {
+      return (1 + (Index{20} << 10) / (row_bytes * kStripRows<T>)) * kStripRows<T>;
+    }
+    const Index rows = (Index{512} << 10) / (2 * row_bytes + n_components_ * Index{sizeof(T)});
+    return layout_.moment == Moment::covariances ? std::clamp<Index>(rows, 768, 1536)
+                                                 : std::clamp<Index>(rows, 96, 384);
   }
 
   [[nodiscard]] Index least_block_rows() const {
-    return std::min(along_lanes_ ? 256 * kLanes<T> : row_tile_rows(), rows_.n_samples / 8);
+    return std::min<Index>(along_lanes_ ? 256 * kLanes<T> : 1536, rows_.n_samples / 8);
   }
 
   /// The size, in whole strips, that cuts `count` rows into equal pieces of about `most` or fewer.
@@ -115,26 +127,21 @@ class MomentPass {
     return reinterpret_cast<T*>(anchors_.data() + k * row_vectors_);
   }
 
-  /// The lane kernel reads the E-step's tile, which is packed about the density's origin.
-  [[nodiscard]] double anchor_origin(Index j) const {
-    return along_lanes_ ? responsibilities_.origin()[j] : 0;
-  }
+  [[nodiscard]] double origin(Index j) const { return responsibilities_.origin()[j]; }
 
-  const Column<T>* pack(RowRange range) const {
-    Column<T>* x = scratch().x.reserve(strips_for<T>(range.count) * n_features_);
-    pack_tile(rows_, range.first, range.count, responsibilities_.origin(), x);
-    return x;
+  [[nodiscard]] Tile<T> tile_of(RowRange range, Vec<T>* row_storage = nullptr) const {
+    return {rows_, range.first, range.count, responsibilities_.origin(), row_storage};
   }
 
   void sum_along_lanes(RowRange block, Index tile_rows, double* sums) const {
     const Index n_sums = n_components_ * layout_.size();
     Scratch& memory = scratch();
-    Vec<T>* lane_sums = memory.lane_sums.reserve(n_sums);
-    std::fill_n(lane_sums, n_sums, Vec<T>{});
+    Vec<T>* lane_sums = memory.lane_sums.reserve(round_up(n_sums, kLanes<T>));
+    std::fill_n(lane_sums, round_up(n_sums, kLanes<T>), Vec<T>{});
     Vec<T>* kept =
         memory.rows.reserve(LaneMoments<T>::scratch_size(n_features_, strips_for<T>(tile_rows)));
     block.in_pieces(tile_rows, [&](RowRange range) {
-      const Column<T>* x = pack(range);
+      Tile<T> x = tile_of(range);
       const TileShares<T> tile = memory.tile(range.count, n_components_);
       sums[n_sums] += responsibilities_.fill(range, x, tile);
       const LaneMoments<T> moments(layout_, x, tile, kept);
@@ -142,16 +149,9 @@ class MomentPass {
         moments.add(k, anchor(k), lane_sums + k * layout_.size());
       }
     });
-    for (Index i = 0; i < n_sums; ++i) sums[i] += sum_lanes(lane_sums[i]);
-  }
-
-  /// Prepares what RowMoments reads. Returns the rows' log-likelihood.
-  double prepare_rows(RowRange range, const TileShares<T>& tile, Vec<T>* packed) const {
-    for (Index i = 0; i < range.count; ++i) {
-      pack_row<T>(rows_, range.first + i, packed + i * row_vectors_);
+    for (Index i = 0; i < n_sums; i += kLanes<T>) {
+      add_lanes(sum_lanes_of_each<T>(lane_sums + i), n_sums - i, sums + i);
     }
-    return responsibilities_.fill(range, responsibilities_.reads_tile() ? pack(range) : nullptr,
-                                  tile);
   }
 
   void add_component(const RowMoments<T>& moments, Index k, double* sums) const {
@@ -159,11 +159,11 @@ class MomentPass {
   }
 
   void sum_along_features(RowRange block, Index tile_rows, double* sums) const {
-    Vec<T>* packed = scratch().rows.reserve(tile_rows * row_vectors_);
     block.in_pieces(tile_rows, [&](RowRange range) {
       const TileShares<T> tile = scratch().tile(range.count, n_components_);
-      sums[n_components_ * layout_.size()] += prepare_rows(range, tile, packed);
-      const RowMoments<T> moments(layout_, packed, tile, negligible_);
+      Tile<T> x = tile_of(range);
+      sums[n_components_ * layout_.size()] += responsibilities_.fill(range, x, tile);
+      const RowMoments<T> moments(layout_, x.rows(), tile, negligible_, x.ahead());
       for (Index k = 0; k < n_components_; ++k) add_component(moments, k, sums);
     });
   }
@@ -189,13 +189,15 @@ class MomentPass {
         const Index strip = skipped / kStripRows<T>;
         const TileShares<T> part{tile.shares + strip * n_components_, tile.scales + strip,
                                  strips_for<T>(range.count), n_components_};
-        log_likelihoods[piece] = prepare_rows(range, part, packed + skipped * row_vectors_);
+        Tile<T> x = tile_of(range, packed + skipped * row_vectors_);
+        log_likelihoods[piece] = responsibilities_.fill(range, x, part);
+        x.rows();
       });
       for (Index piece = 0; piece < n_pieces; ++piece) sums.back() += log_likelihoods[piece];
-      const RowMoments<T> moments(layout_, packed, tile, negligible_);
       team_.for_each(n_components_, [&](Index k) {
         const FlushSubnormals flush;
-        add_component(moments, k, sums.data());
+        ReadAhead idle;
+        add_component({layout_, packed, tile, negligible_, idle}, k, sums.data());
       });
     });
   }
@@ -220,7 +222,7 @@ class MomentPass {
       statistics.counts[k] = count * unit;
       for (Index i = 0; i < d; ++i) {
         const double shift = count > 0 ? firsts[i] / count : 0;
-        statistics.means[k * d + i] = anchor_origin(i) + (anchor(k)[i] + shift);
+        statistics.means[k * d + i] = origin(i) + (anchor(k)[i] + shift);
         if (layout_.moment == Moment::variances) {
           scatter[i] = (sums[layout_.square(i)] - shift * firsts[i]) * unit;
         }
@@ -235,12 +237,13 @@ class MomentPass {
 
   const Dataset& rows_;
   const Team& team_;
-  Responsibilities<T> responsibilities_;
+
   MomentLayout layout_;
   Index n_features_;
   Index n_components_;
   Index row_vectors_;
   bool along_lanes_;
+  Responsibilities<T> responsibilities_;
   T negligible_;
   double cycles_per_row_;
   Buffer<Vec<T>> anchors_;  ///< Each padded like a packed row.

@@ -21,19 +21,18 @@ class Responsibilities {
                        team);
       origin_ = density_->origin();
     } else {
-      T* zeros = zeros_.reserve(rows.n_features);
-      std::fill_n(zeros, rows.n_features, T{0});
+      const Index padded = round_up(rows.n_features, kLanes<T>);
+      T* zeros = zeros_.reserve(padded);
+      std::fill_n(zeros, padded, T{0});
       origin_ = zeros;
     }
   }
 
-  /// Whether `fill` reads the packed tile.
-  [[nodiscard]] bool reads_tile() const { return density_.has_value(); }
   [[nodiscard]] const T* origin() const { return origin_; }
 
   /// Fills `tile` for the rows in `range`, packed in `x`. Returns their log-likelihood, if there
   /// is one. Both are in the data set's weight unit.
-  double fill(RowRange range, const Column<T>* x, const TileShares<T>& tile) const {
+  double fill(RowRange range, Tile<T>& x, const TileShares<T>& tile) const {
     if (density_) return expect(*density_, range, x, tile);
     std::fill_n(tile.shares, tile.n_strips * tile.n_components, Column<T>{});
     for (Index strip = 0; strip < tile.n_strips; ++strip) {
@@ -46,10 +45,10 @@ class Responsibilities {
   }
 
  private:
-  double expect(const Density<T>& density, RowRange range, const Column<T>* x,
+  double expect(const Density<T>& density, RowRange range, Tile<T>& x,
                 const TileShares<T>& tile) const {
     const Index n_components = tile.n_components;
-    density.log2_terms(x, tile.n_strips, tile.shares);
+    density.log2_terms(x, tile.shares);
     Log2Sum<T> log2_likelihood(n_components);
     for (Index strip = 0; strip < tile.n_strips; ++strip) {
       const Index first = range.first + strip * kStripRows<T>;

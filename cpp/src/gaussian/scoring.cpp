@@ -79,7 +79,9 @@ void write_strip(RowOutput output, Column<T>* terms, Index n_components, RowRang
 template <class T, class Out>
 Score score_in(const MixtureView& mixture, const Dataset& rows, RowOutput output, void* destination,
                const Team& team) {
-  constexpr Index kTileStrips = 8;
+  // Triangles are worth reading once for several strips; otherwise a tile should stay in cache.
+  const Index tile_strips =
+      mixture.has_matrices() ? 8 : std::clamp<Index>(128 / rows.n_features, 1, 8);
   const Index n_components = mixture.n_components;
   const Density<T> density(mixture, {.exponent_only = output == RowOutput::squared_mahalanobis},
                            team);
@@ -87,14 +89,12 @@ Score score_in(const MixtureView& mixture, const Dataset& rows, RowOutput output
   double totals[2] = {};
   blocks.sum(team, totals, [&](RowRange block, double* partial) {
     const FlushSubnormals flush;
-    thread_local Buffer<Column<T>> x_buffer;
+
     thread_local Buffer<Column<T>> term_buffer;
-    block.in_pieces(kTileStrips * kStripRows<T>, [&](RowRange tile) {
-      const Index n_strips = strips_for<T>(tile.count);
-      Column<T>* x = x_buffer.reserve(n_strips * rows.n_features);
-      Column<T>* terms = term_buffer.reserve(n_strips * n_components);
-      pack_tile(rows, tile.first, tile.count, density.origin(), x);
-      density.log2_terms(x, n_strips, terms);
+    block.in_pieces(tile_strips * kStripRows<T>, [&](RowRange tile) {
+      Tile<T> packed(rows, tile.first, tile.count, density.origin());
+      Column<T>* terms = term_buffer.reserve(packed.n_strips() * n_components);
+      density.log2_terms(packed, terms);
       Vec<T> log_densities{};
       Vec<T> peaks{};
       tile.in_pieces(kStripRows<T>, [&](RowRange strip) {

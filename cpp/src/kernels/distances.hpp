@@ -1,26 +1,32 @@
 // Sums of squares, one feature at a time, from a strip to many components.
 #pragma once
 
-#include "kernels/tile.hpp"
+#include "kernels/strip.hpp"
 
 namespace gmmfast {
 
-/// Calls sink(k, v, sum over features j of deviation(x_j, k * n_features + j)²) for every
-/// component k and strip vector v. Components go in groups that share the loads of x.
+/// Calls sink(k, v, sum over features j of deviation(x_j, of)²) for every component k and strip
+/// vector v, where of(table) is table[k * n_features + j]. Components go in groups that share the
+/// loads of x.
 template <class T, class Deviation, class Sink>
 GMMFAST_INLINE void sum_squares(const Column<T>* x, Index n_features, Index n_components,
-                                const Deviation& deviation, const Sink& sink) {
+                                ReadAhead& shared_ahead, const Deviation& deviation,
+                                const Sink& sink) {
   constexpr int kGroup = kManyRegisters ? 4 : 2;
+  ReadAhead ahead = shared_ahead;  // A copy stays in registers.
   const auto sum_group = [&](Index first, auto group) __attribute__((always_inline)) {
     constexpr int kCount = decltype(group)::value;
     Vec<T> sums[kCount][kStripVectors] = {};
     for (Index j = 0; j < n_features; ++j) {
       const Vec<T> values[] = {x[j][0], x[j][1], x[j][2]};
+      ahead.step();
       GMMFAST_UNROLL
       for (int k = 0; k < kCount; ++k) {
         GMMFAST_UNROLL
         for (int v = 0; v < kStripVectors; ++v) {
-          const Vec<T> term = deviation(values[v], (first + k) * n_features + j);
+          const Vec<T> term = deviation(values[v], [&](const T* table) {
+            return broadcast(table[(first + k) * n_features + j]);
+          });
           sums[k][v] = mul_add(term, term, sums[k][v]);
         }
       }
@@ -36,14 +42,48 @@ GMMFAST_INLINE void sum_squares(const Column<T>* x, Index n_features, Index n_co
     sum_group(first, std::integral_constant<int, kGroup>{});
   }
   with_constant<kGroup - 1>(n_components - first, [&](auto group) { sum_group(first, group); });
+  shared_ahead = ahead;
+}
+
+/// sum_squares for a strip with features along the lanes, and tables padded like its rows. Each
+/// component costs one more sum across lanes, but the strip need not be transposed.
+template <class T, class Deviation, class Sink>
+GMMFAST_INLINE void sum_squares_of_rows(const Vec<T>* rows, Index n_vectors, Index n_components,
+                                        ReadAhead& shared_ahead, const Deviation& deviation,
+                                        const Sink& sink) {
+  ReadAhead ahead = shared_ahead;
+  constexpr int kTogether =
+      std::min(kLanes<T>, 8);  // More row pointers would not fit in registers.
+  for (int v = 0; v < kStripVectors; ++v, rows += kLanes<T> * n_vectors) {
+    for (Index k = 0; k < n_components; ++k) {
+      Vec<T> sums[kLanes<T>] = {};
+      GMMFAST_UNROLL
+      for (int first = 0; first < kLanes<T>; first += kTogether) {
+        for (Index j = 0; j < n_vectors; ++j) {
+          ahead.step();
+          const auto of = [&](const T* table) {
+            return load<T>(table + (k * n_vectors + j) * kLanes<T>);
+          };
+          GMMFAST_UNROLL
+          for (int i = first; i < first + kTogether; ++i) {
+            const Vec<T> term = deviation(rows[i * n_vectors + j], of);
+            sums[i] = mul_add(term, term, sums[i]);
+          }
+        }
+      }
+      sink(k, v, sum_lanes_of_each<T>(sums));
+    }
+  }
+  shared_ahead = ahead;
 }
 
 /// Squared Euclidean distances to (n_centres, n_features) centres, passed to sink(k, v, distance).
 template <class T, class Sink>
 GMMFAST_INLINE void squared_distances(const Column<T>* x, Index n_features, const T* centres,
                                       Index n_centres, const Sink& sink) {
-  const auto difference = [=](Vec<T> value, Index i) { return value - centres[i]; };
-  sum_squares(x, n_features, n_centres, difference, sink);
+  const auto difference = [=](Vec<T> value, auto of) { return value - of(centres); };
+  ReadAhead idle;
+  sum_squares(x, n_features, n_centres, idle, difference, sink);
 }
 
 }  // namespace gmmfast

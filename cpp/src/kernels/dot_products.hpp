@@ -1,7 +1,7 @@
 // Dot products between a strip and many centres, in float32 or in bytes.
 #pragma once
 
-#include "kernels/tile.hpp"
+#include "kernels/strip.hpp"
 #include "kernels/whiten.hpp"
 
 namespace gmmfast {
@@ -12,11 +12,12 @@ constexpr Index panel_position(Index k, Index j, Index n_words) {
 }
 
 /// Calls sink(k, v, sum), where sum begins as starts[k] and takes in each of the strip's and the
-/// centre's words by sum = accumulate(sum, strip's, centre's).
+/// centre's words by sum = accumulate(sum, strip's, centre's). The rows in `next` are fetched
+/// meanwhile.
 template <class Accumulate, class Sink>
 GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const float* centres,
-                                 const float* starts, Index n_centres, const Accumulate& accumulate,
-                                 const Sink& sink) {
+                                 const float* starts, Index n_centres, UpcomingRows next,
+                                 const Accumulate& accumulate, const Sink& sink) {
   const auto panel = [&](Index first, auto width) __attribute__((always_inline)) {
     constexpr int kWidth = decltype(width)::value;
     Vec<float> sums[kWidth][kStripVectors];
@@ -25,6 +26,7 @@ GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const fl
       sums[k][0] = sums[k][1] = sums[k][2] = broadcast(starts[first + k]);
     const float* words = centres + first * n_words;
     for (Index j = 0; j < n_words; ++j, words += kPanelWidth) {
+      if (next.any()) next.step();
       const Vec<float> values[] = {x[j][0], x[j][1], x[j][2]};
       GMMFAST_UNROLL
       for (int k = 0; k < kWidth; ++k) {

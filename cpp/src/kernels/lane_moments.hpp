@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/moments.hpp"
+#include "kernels/tile.hpp"
 
 namespace gmmfast {
 
@@ -10,9 +11,10 @@ template <class T>
 class LaneMoments {
  public:
   /// `scratch` holds scratch_size() vectors.
-  LaneMoments(MomentLayout layout, const Column<T>* x, TileShares<T> shares, Vec<T>* scratch)
+  LaneMoments(MomentLayout layout, Tile<T>& tile, TileShares<T> shares, Vec<T>* scratch)
       : layout_(layout),
-        x_(x),
+        x_(tile.columns()),
+        ahead_(&tile.ahead()),
         shares_(shares),
         n_vectors_(shares.n_strips * kStripVectors),
         weighted_(scratch),
@@ -68,12 +70,14 @@ class LaneMoments {
     const Column<T>* x = x_ + first;
     Vec<T>* kept = deviations_ + first * n_vectors_;
     Vec<T>* kept_weighted = weighted_;
+    ReadAhead ahead = *ahead_;
     for (Index strip = 0; strip < shares.n_strips; ++strip, x += layout.n_features) {
       GMMFAST_UNROLL
       for (int v = 0; v < kStripVectors; ++v, kept += kGroup, kept_weighted += kGroup) {
         const int copy = v % kCopies;
         const Vec<T> share = shares.at(strip, component, v);
         count[copy] += share;
+        if constexpr (Width > 2) ahead.step();
         Vec<T> deviation[Width];
         GMMFAST_UNROLL
         for (int i = 0; i < Width; ++i) {
@@ -96,6 +100,7 @@ class LaneMoments {
       }
     }
 
+    *ahead_ = ahead;
     const auto add_to = [sums](Index slot, const Vec<T>(&copies)[kCopies]) {
       GMMFAST_UNROLL
       for (int copy = 0; copy < kCopies; ++copy) sums[slot] += copies[copy];
@@ -138,6 +143,7 @@ class LaneMoments {
 
   MomentLayout layout_;
   const Column<T>* x_;
+  ReadAhead* ahead_;
   TileShares<T> shares_;
   Index n_vectors_;
   Vec<T>* weighted_;    ///< (n_vectors, kGroup): share times deviation, for the current group.

@@ -6,7 +6,7 @@
 #include <bit>
 #include <limits>
 
-#include "kernels/tile.hpp"
+#include "kernels/strip.hpp"
 
 namespace gmmfast {
 

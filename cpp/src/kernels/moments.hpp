@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/tile.hpp"
+#include "kernels/strip.hpp"
 #include "kernels/whiten.hpp"
 
 namespace gmmfast {

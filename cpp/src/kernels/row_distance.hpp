@@ -1,7 +1,7 @@
 // One row against one centre, in float64. This is the arithmetic that defines "nearest".
 #pragma once
 
-#include "kernels/tile.hpp"
+#include "kernels/strip.hpp"
 
 namespace gmmfast {
 
@@ -9,37 +9,44 @@ namespace gmmfast {
 template <bool Accumulate = false>
 GMMFAST_INLINE double row_distance(const Rows& rows, Index row, const double* centre,
                                    double weight = 0, double* sums = nullptr) {
-  constexpr Index kStep = 2 * Index{kLanes<double>};
+  constexpr int kNarrow = 4;
+  constexpr Index kStep = kLanes<double>;
+  const Index n_features = rows.n_features;
+  const Index stride = rows.column_stride;
   double distance = 0;
   with_storage<double>(rows, [&](const auto* data) __attribute__((always_inline)) {
     const auto* values = data + row * rows.row_stride;
-    const Index n_features = rows.n_features;
-    const Index stride = rows.column_stride;
-    Index j = 0;
-    if (n_features >= kStep) {
-      Vec<double> squares[2] = {};
-      for (; j + kStep <= n_features; j += kStep) {
-        GMMFAST_UNROLL
-        for (int half = 0; half < 2; ++half) {
-          const Index at = j + half * Index{kLanes<double>};
-          Vec<double> value{};
-          if (stride == 1) {
-            value = load<double>(values + at);
-          } else {
-            for (int i = 0; i < kLanes<double>; ++i) value[i] = values[(at + i) * stride];
-          }
-          const Vec<double> deviation = value - load<double>(centre + at);
-          squares[half] += deviation * deviation;
-          if constexpr (Accumulate) store(sums + at, load<double>(sums + at) + weight * deviation);
-        }
+    if (n_features <= kNarrow) {
+      GMMFAST_UNROLL
+      for (Index j = 0; j < kNarrow; ++j) {
+        if (j == n_features) break;
+        const double deviation = values[j * stride] - centre[j];
+        distance += deviation * deviation;
+        if constexpr (Accumulate) sums[j] += weight * deviation;
       }
-      distance = sum_lanes(squares[0] + squares[1]);
+      return;
     }
-    for (; j < n_features; ++j) {
-      const double deviation = values[j * stride] - centre[j];
-      distance += deviation * deviation;
-      if constexpr (Accumulate) sums[j] += weight * deviation;
+    const auto squares = [&](Index j, int count) __attribute__((always_inline)) {
+      Vec<double> value{};
+      if (stride == 1) {
+        value = load_first<double>(values + j, count);
+      } else {
+        for (int i = 0; i < count; ++i) value[i] = values[(j + i) * stride];
+      }
+      const Vec<double> deviation = value - load_first<double>(centre + j, count);
+      if constexpr (Accumulate) add_lanes(weight * deviation, count, sums + j);
+      return deviation * deviation;
+    };
+    Vec<double> even{};
+    Vec<double> odd{};
+    Index j = 0;
+    for (; j + 2 * kStep <= n_features; j += 2 * kStep) {
+      even += squares(j, kStep);
+      odd += squares(j + kStep, kStep);
     }
+    for (; j < n_features; j += kStep)
+      even += squares(j, static_cast<int>(std::min(kStep, n_features - j)));
+    distance = sum_lanes(even + odd);
   });
   return distance;
 }

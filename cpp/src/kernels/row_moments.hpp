@@ -5,24 +5,25 @@
 #include <cmath>
 
 #include "kernels/moments.hpp"
+#include "kernels/tile.hpp"
 
 namespace gmmfast {
 
 template <class T>
 class RowMoments {
  public:
-  /// `rows` holds the tile as pack_row lays it out, `vectors_per_row` apart.
+  /// `rows` is laid out like Tile::rows().
   ///
   /// The rows that a component skips hold, together, under `negligible` of that component's own
   /// mass in the tile; so even a component far from every row is estimated properly.
-  RowMoments(MomentLayout layout, const Vec<T>* rows, TileShares<T> shares, T negligible)
+  RowMoments(MomentLayout layout, const Vec<T>* rows, TileShares<T> shares, T negligible,
+             ReadAhead& ahead)
       : layout_(layout),
-        n_vectors_(vectors_per_row(layout.n_features)),
+        n_vectors_(vectors_per_row<T>(layout.n_features)),
         rows_(rows),
         shares_(shares),
-        negligible_(negligible) {}
-
-  static Index vectors_per_row(Index n_features) { return ceil_div(n_features, kLanes<T>); }
+        negligible_(negligible),
+        ahead_(&ahead) {}
 
   /// Adds the tile to one component's layout.size() sums. `anchor` is padded like a row.
   void add(Index component, const Vec<T>* anchor, double* sums) const {
@@ -104,11 +105,13 @@ class RowMoments {
     const Vec<T>* rows = rows_ + first;
     const Index stride = n_vectors_;
     const Index out_stride = scaled_stride();
+    ReadAhead ahead = *ahead_;
     for (Index n = 0; n < selection.count; ++n) {
       const Vec<T>* row = rows + selection.rows[n] * stride;
       const Vec<T> share = broadcast(selection.shares[n]);
       GMMFAST_UNROLL
       for (int i = 0; i < Width; ++i) {
+        if (i % 3 == 2) ahead.step();
         const Vec<T> deviation = row[i] - centre[i];
         if constexpr (Highest == Moment::means) {
           firsts[i] = mul_add(share, deviation, firsts[i]);
@@ -123,6 +126,7 @@ class RowMoments {
         }
       }
     }
+    *ahead_ = ahead;
     GMMFAST_UNROLL
     for (int i = 0; i < Width; ++i) {
       const Index feature = (first + i) * kLanes<T>;
@@ -158,7 +162,8 @@ class RowMoments {
     for (Index vector = 0; vector < n_vectors_; vector += kProductVectors) {
       for (Index i = vector * kLanes<T>; i < n_features; i += kPanelWidth) {
         const Index height = std::min<Index>(kPanelWidth, n_features - i);
-        const Index width = std::min<Index>(kProductVectors, vectors_per_row(i + height) - vector);
+        const Index width =
+            std::min<Index>(kProductVectors, vectors_per_row<T>(i + height) - vector);
         with_constant<kPanelWidth>(height, [&](auto panel_height) {
           with_constant<kProductVectors>(width, [&](auto panel_width) {
             add_panel<panel_height, panel_width>(scaled, n_rows, i, vector, sums);
@@ -201,6 +206,7 @@ class RowMoments {
   const Vec<T>* rows_;
   TileShares<T> shares_;
   T negligible_;
+  ReadAhead* ahead_;
 };
 
 }  // namespace gmmfast

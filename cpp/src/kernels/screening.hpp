@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "kernels/tile.hpp"
+#include "kernels/strip.hpp"
 
 namespace gmmfast {
 

@@ -98,6 +98,21 @@ GMMFAST_INLINE auto sum_lanes(V a) {
   return Eigen::internal::predux(a);
 }
 
+/// Given a vector's worth of vectors, lane i of the result is the sum of the lanes of vectors[i].
+template <class T, int Count = kLanes<T>>
+GMMFAST_INLINE Vec<T> sum_lanes_of_each(const Vec<T>* vectors) {
+  if constexpr (Count == 1) {
+    return *vectors;
+  } else {
+    const auto add_neighbours = []<int... I>(Vec<T> a, Vec<T> b, std::integer_sequence<int, I...>) {
+      return Vec<T>{a[2 * I]..., b[2 * I]...} + Vec<T>{a[2 * I + 1]..., b[2 * I + 1]...};
+    };
+    return add_neighbours(sum_lanes_of_each<T, Count / 2>(vectors),
+                          sum_lanes_of_each<T, Count / 2>(vectors + Count / 2),
+                          std::make_integer_sequence<int, kLanes<T> / 2>{});
+  }
+}
+
 template <class V>
 GMMFAST_INLINE auto max_of_lanes(V a) {
   return Eigen::internal::predux_max(a);
@@ -132,8 +147,14 @@ template <class T, class Stored>
 GMMFAST_INLINE Vec<T> load_first(const Stored* values, int count) {
   if constexpr (!std::is_same_v<T, Stored>) {
     static_assert(sizeof(Stored) < sizeof(T));
+#ifdef __AVX512F__
+    return _mm512_cvtps_pd(_mm256_maskz_loadu_ps((1U << static_cast<unsigned>(count)) - 1, values));
+#else
     return Eigen::internal::pcast<Vec<Stored>, Vec<T>>(load_first<Stored>(values, count));
+#endif
   } else {
+    if (__builtin_constant_p(count) && count == kLanes<T>)
+      return Eigen::internal::ploadu<Vec<T>>(values);
 #if defined(__AVX512F__)
     const unsigned mask = (1U << static_cast<unsigned>(count)) - 1;
     if constexpr (sizeof(T) == sizeof(float)) {
@@ -155,6 +176,10 @@ GMMFAST_INLINE Vec<T> load_first(const Stored* values, int count) {
   }
 }
 
+GMMFAST_INLINE Vec<float> narrow(Vec<double> low, Vec<double> high) {
+  return Eigen::internal::pcast<Vec<double>, Vec<float>>(low, high);
+}
+
 /// Reads a whole vector from any address.
 template <class T, class Stored>
 GMMFAST_INLINE Vec<T> load(const Stored* values) {
@@ -168,6 +193,25 @@ GMMFAST_INLINE Vec<T> load(const Stored* values) {
 template <class T>
 GMMFAST_INLINE void store(T* destination, Vec<T> values) {
   Eigen::internal::pstoreu(destination, values);
+}
+
+/// Writes the first `count` lanes (at most all), and nothing beyond them.
+template <class T>
+GMMFAST_INLINE void store_first(T* destination, Vec<T> values, int count) {
+#ifdef __AVX512F__
+  const unsigned mask = (1U << static_cast<unsigned>(count)) - 1;
+  if constexpr (sizeof(T) == sizeof(float)) {
+    _mm512_mask_storeu_ps(destination, mask, values);
+  } else {
+    _mm512_mask_storeu_pd(destination, mask, values);
+  }
+#else
+  if (count == kLanes<T>) {
+    store(destination, values);
+  } else {
+    for (int i = 0; i < count; ++i) destination[i] = values[i];
+  }
+#endif
 }
 
 /// Adds the first `count` lanes to float64 sums. `count` may be anything: it is clamped.

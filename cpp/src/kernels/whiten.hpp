@@ -4,7 +4,7 @@
 // comes first, where it has the least work.
 #pragma once
 
-#include "kernels/tile.hpp"
+#include "kernels/strip.hpp"
 
 namespace gmmfast {
 

@@ -22,7 +22,8 @@ class DifferenceScreen {
 
   [[nodiscard]] static double unit() { return 1; }
 
-  void screen(const Rows& rows, RowSelection strip, Column<T>* scores, Screening<T>& result) const {
+  void screen(const Rows& rows, RowSelection strip, UpcomingRows /*next*/, Column<T>* scores,
+              Screening<T>& result) const {
     constexpr T kOrigin[kMostFeatures] = {};
     constexpr T kRounding = 4 * kMostFeatures * std::numeric_limits<T>::epsilon();
     constexpr T kUnderflow = 4 * kMostFeatures * std::numeric_limits<T>::min();

@@ -3,12 +3,13 @@
 #include <atomic>
 #include <cmath>
 #include <mutex>
+#include <utility>
 
 namespace gmmfast {
 namespace {
 
-/// Below this many cycles a row, finding its nearest centre again is cheaper than keeping a bound.
-constexpr double kLeastCyclesForBounds = 12;
+/// With fewer rows than this, bounds cost more to keep than they save.
+constexpr Index kLeastRowsForBounds = 1000;
 /// Relative allowance for the rounding of drifts and leads.
 constexpr double kSlack = 0x1p-21;
 constexpr double kLargestLead = 1e30;
@@ -24,7 +25,7 @@ LabelledRows::LabelledRows(const Dataset& rows, Index n_clusters, Label* labels,
       blocks_(rows.n_samples, nearest_cycles(n_clusters, rows), kStripRows<float>,
               std::min(std::max<Index>(16 * n_clusters, 2048), rows.n_samples / 4)),
       per_weight_unit_(1 / rows.weight_unit),
-      bounded_(nearest_cycles(n_clusters, rows) > kLeastCyclesForBounds) {
+      bounded_(rows.n_samples >= kLeastRowsForBounds) {
   if (!bounded_) return;
   drift_.resize(n_clusters);
   drift_rounded_up_.resize(n_clusters);
@@ -88,6 +89,12 @@ Index LabelledRows::reassign_unsafe(const NearestCentres& nearest, RowRange bloc
     for (Index row = batch.first; row < batch.end(); ++row) {
       unsafe[end] = row;
       end += static_cast<Index>(safe_until[row] <= drift[labels[row]]);
+    }
+    // Gathering rows costs enough more than reading them all that few exceptions are not worth it.
+    if (8 * (end - count) > 7 * batch.count) {
+      n_moved += reassign_rows(nearest, {0, std::exchange(count, 0), unsafe}, sums, records);
+      n_moved += reassign_rows(nearest, {batch.first, batch.count}, sums, records);
+      return;
     }
     count = end;
     if (count < kBatch) return;

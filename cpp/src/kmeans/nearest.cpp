@@ -14,11 +14,16 @@ using AnyScreen = std::variant<DifferenceScreen<double>, DifferenceScreen<float>
 
 AnyScreen choose_screen(std::span<const double> centres, const Dataset& rows, const Team& team) {
   constexpr Index kMostCentres = Index{1} << 24;  // Screens count centres in floats.
-  if (std::ssize(centres) / rows.n_features > kMostCentres) {
+  const Index n_centres = std::ssize(centres) / rows.n_features;
+  if (n_centres > kMostCentres) {
     reject("n_clusters must be at most ", kMostCentres, ".");
   }
-  if (rows.n_features > DifferenceScreen<float>::kMostFeatures)
-    return ProductScreen(centres, rows, team);
+  // Products are taken in float32 whatever the rows, which repays their set-up from here on.
+  constexpr Index kManyCentres = 16;
+  if (rows.n_features > DifferenceScreen<float>::kMostFeatures ||
+      (rows.precision == Precision::float64 && rows.n_features > 1 && n_centres >= kManyCentres)) {
+    return AnyScreen(std::in_place_type<ProductScreen>, centres, rows, team);
+  }
   const auto is_float = [](double value) { return static_cast<float>(value) == value; };
   if (rows.precision == Precision::float32 && std::ranges::all_of(centres, is_float)) {
     return DifferenceScreen<float>(centres, rows.n_features);
@@ -30,9 +35,7 @@ AnyScreen choose_screen(std::span<const double> centres, const Dataset& rows, co
 
 double nearest_cycles(Index n_centres, const Rows& rows) {
   const auto d = static_cast<double>(rows.n_features);
-  const bool in_float64 = rows.precision == Precision::float64 &&
-                          rows.n_features <= DifferenceScreen<float>::kMostFeatures;
-  return 2 + d / 2 + static_cast<double>(n_centres) * (d + 6) / (in_float64 ? 16 : 32);
+  return 2 + d / 2 + static_cast<double>(n_centres) * (d + 6) / 32;
 }
 
 NearestCentres::NearestCentres(std::span<const double> centres, const Dataset& rows,
@@ -47,7 +50,11 @@ void NearestCentres::find(RowSelection selection, Label* labels, double* leads) 
       [&]<class Screen>(const Screen& screen) {
         constexpr Index kRows = kStripRows<typename Screen::Real>;
         for (Index i = 0; i < selection.count; i += kRows) {
-          find_in_strip(screen, selection.part(i, kRows), labels + i,
+          const RowSelection next{
+              selection.first + i + kRows,
+              selection.listed != nullptr ? std::min(kRows, selection.count - i - kRows) : kRows,
+              selection.listed};
+          find_in_strip(screen, selection.part(i, kRows), next, labels + i,
                         leads != nullptr ? leads + i : nullptr);
         }
       },
@@ -55,13 +62,13 @@ void NearestCentres::find(RowSelection selection, Label* labels, double* leads) 
 }
 
 template <class Screen>
-void NearestCentres::find_in_strip(const Screen& screen, RowSelection strip, Label* labels,
-                                   double* leads) const {
+void NearestCentres::find_in_strip(const Screen& screen, RowSelection strip, RowSelection next,
+                                   Label* labels, double* leads) const {
   using R = typename Screen::Real;
   thread_local Buffer<Column<R>> buffer;
   Column<R>* scores = buffer.reserve(n_centres_);
   Screening<R> screening;
-  screen.screen(*rows_, strip, scores, screening);
+  screen.screen(*rows_, strip, {*rows_, next}, scores, screening);
   for (Index i = 0; i < kStripRows<R>; ++i)
     labels[i] = static_cast<Label>(screening.leader.values()[i]);
 

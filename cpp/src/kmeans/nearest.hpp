@@ -29,7 +29,8 @@ class NearestCentres {
 
  private:
   template <class Screen>
-  void find_in_strip(const Screen& screen, RowSelection strip, Label* labels, double* leads) const;
+  void find_in_strip(const Screen& screen, RowSelection strip, RowSelection next, Label* labels,
+                     double* leads) const;
 
   template <class R>
   void settle(RowSelection rows, unsigned unsettled, const Column<R>* scores, int v, Vec<R> limit,

@@ -55,7 +55,7 @@ bool write_distances(std::span<const double> centres, const Dataset& rows, Out* 
     Column<T>* distances = x + rows.n_features;
     Vec<T> sums[kStripVectors] = {};
     block.in_pieces(kStripRows<T>, [&](RowRange strip) {
-      pack_tile(rows, strip.first, strip.count, origin.data(), x);
+      pack_strips(rows, strip.first, strip.count, origin.data(), x);
       squared_distances(
           x, rows.n_features, points.data(), n_centres,
           [&](Index k, int v, Vec<T> squared) { sums[v] += distances[k][v] = lane_sqrt(squared); });

@@ -21,7 +21,8 @@ constexpr float kSafety = 1.01F;
 
 bool bytes_pay(const Rows& rows, Index n_centres) {
   constexpr Index kMostFeatures = 60'000;  // More could overflow the 32-bit sums.
-  return has_byte_products() && rows.n_samples >= 256 && n_centres >= 48 && rows.n_features >= 32 &&
+  return has_byte_products() && rows.n_samples >= 256 &&
+         std::min(n_centres, rows.n_features) >= 32 && n_centres * rows.n_features >= 5000 &&
          rows.n_features <= kMostFeatures;
 }
 
@@ -131,9 +132,27 @@ void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x)
     pack_selection(rows, strip, origin_as_float_.data(), x);
     return;
   }
+  const double scale = 1 / unit_;
+  if (rows.column_stride == 1 && n_features_ > kLanes<double>) {
+    const double* starts[kStripRows<float>];
+    for (Index i = 0; i < kStripRows<float>; ++i) {
+      starts[i] = static_cast<const double*>(rows.data) +
+                  strip[std::min(i, strip.count - 1)] * rows.row_stride;
+    }
+    const double* origin = origin_.data();
+    transpose_into(x, n_features_, [&](Index i, Index j, int count) __attribute__((always_inline)) {
+      const auto half = [&](int first) __attribute__((always_inline)) {
+        const int n = std::clamp(count - first, 0, kLanes<double>);
+        return (load_first<double>(starts[i] + j + first, n) -
+                load_first<double>(origin + j + first, n)) *
+               scale;
+      };
+      return narrow(half(0), half(kLanes<double>));
+    });
+    return;
+  }
   thread_local Buffer<Column<double>> buffer;
   Column<double>* wide = buffer.reserve(n_features_);
-  const double scale = 1 / unit_;
   constexpr Index kHalf = kStripRows<double>;
   for (Index first = 0; first < kStripRows<float>; first += kHalf) {
     pack_selection(rows, strip.part(first, kHalf), origin_.data(), wide);
@@ -144,8 +163,8 @@ void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x)
   }
 }
 
-void ProductScreen::screen(const Rows& rows, RowSelection strip, Column<float>* scores,
-                           Screening<float>& result) const {
+void ProductScreen::screen(const Rows& rows, RowSelection strip, UpcomingRows next,
+                           Column<float>* scores, Screening<float>& result) const {
   thread_local Buffer<Column<float>> buffer;
   Column<float>* x = buffer.reserve(n_features_);
   pack(rows, strip, x);
@@ -159,27 +178,33 @@ void ProductScreen::screen(const Rows& rows, RowSelection strip, Column<float>* 
     }
   }
   const Column<float> squared_norms{squares[0], squares[1], squares[2]};
-  if (n_words_ > 0) {
+  const int credit = byte_credit_.load(std::memory_order_relaxed);
+  if (n_words_ > 0 && credit > 0) {
     const Column<float> largest{magnitudes[0], magnitudes[1], magnitudes[2]};
-    set_bounds(squared_norms, screen_bytes(x, squared_norms, largest, scores, result), result);
-    if (!leaves_too_many(scores, result)) return;
+    set_bounds(squared_norms,
+               screen_bytes(x, std::exchange(next, {}), squared_norms, largest, scores, result),
+               result);
+    const bool failed = leaves_too_many(scores, result);
+    if (failed || credit < kByteCredit)
+      byte_credit_.store(credit + (failed ? -1 : 1), std::memory_order_relaxed);
+    if (!failed) return;
   }
-  screen_floats(x, scores, result);
+  screen_floats(x, next, scores, result);
   set_bounds(squared_norms, {}, result);
 }
 
-void ProductScreen::screen_floats(const Column<float>* x, Column<float>* scores,
+void ProductScreen::screen_floats(const Column<float>* x, UpcomingRows next, Column<float>* scores,
                                   Screening<float>& result) const {
   Ranking<float> ranking(scores);
   dot_products(
-      x, n_features_, float_panels_.data(), constants_.data(), n_centres_,
+      x, n_features_, float_panels_.data(), constants_.data(), n_centres_, next,
       [](Vec<float> sum, Vec<float> a, Vec<float> b) { return mul_add(a, b, sum); },
       [&](Index k, int v, Vec<float> score)
           __attribute__((always_inline)) { ranking.offer(k, v, score); });
   ranking.write(result);
 }
 
-Column<float> ProductScreen::screen_bytes(const Column<float>* x,
+Column<float> ProductScreen::screen_bytes(const Column<float>* x, UpcomingRows next,
                                           const Column<float>& squared_norms,
                                           const Column<float>& largest, Column<float>* scores,
                                           Screening<float>& result) const {
@@ -220,7 +245,7 @@ Column<float> ProductScreen::screen_bytes(const Column<float>* x,
   const float* constants = constants_.data();
   const float* lengths = lengths_.data();
   dot_products(
-      words, n_words_, byte_panels_.data(), byte_starts_.data(), n_centres_,
+      words, n_words_, byte_panels_.data(), byte_starts_.data(), n_centres_, next,
       [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_byte_products(sum, a, b); },
       [&](Index k, int v, Vec<float> sum) __attribute__((always_inline)) {
         const auto product = __builtin_convertvector(std::bit_cast<IntVec<float>>(sum), Vec<float>);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <vector>
 
@@ -19,18 +20,19 @@ class ProductScreen {
   /// The length that is 1 in a Screening.
   [[nodiscard]] double unit() const { return unit_; }
 
-  void screen(const Rows& rows, RowSelection strip, Column<float>* scores,
+  void screen(const Rows& rows, RowSelection strip, UpcomingRows next, Column<float>* scores,
               Screening<float>& result) const;
 
  private:
   void choose_frame(std::span<const double> centres, Precision precision);
   void prepare_centre(Index k, const double* centre);
   void pack(const Rows& rows, RowSelection strip, Column<float>* x) const;
-  void screen_floats(const Column<float>* x, Column<float>* scores, Screening<float>& result) const;
+  void screen_floats(const Column<float>* x, UpcomingRows next, Column<float>* scores,
+                     Screening<float>& result) const;
   /// Returns E for each row: rounding to bytes moved score k by at most E * lengths_[k].
-  Column<float> screen_bytes(const Column<float>* x, const Column<float>& squared_norms,
-                             const Column<float>& largest, Column<float>* scores,
-                             Screening<float>& result) const;
+  Column<float> screen_bytes(const Column<float>* x, UpcomingRows next,
+                             const Column<float>& squared_norms, const Column<float>& largest,
+                             Column<float>* scores, Screening<float>& result) const;
   void set_bounds(const Column<float>& squared_norms, const Column<float>& byte_errors,
                   Screening<float>& result) const;
   [[nodiscard]] bool leaves_too_many(const Column<float>* scores,
@@ -51,6 +53,9 @@ class ProductScreen {
   std::vector<float> byte_panels_;
   std::vector<float> byte_starts_;  ///< Integers that undo the offset of the rows' unsigned bytes.
   std::vector<float> byte_scales_;
+  /// Bytes are given up once they have mostly been too coarse. Only the speed depends on this.
+  static constexpr int kByteCredit = 8;
+  mutable std::atomic<int> byte_credit_ = kByteCredit;
 };
 
 }  // namespace gmmfast

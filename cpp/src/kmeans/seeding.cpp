@@ -95,7 +95,7 @@ class GreedySeeder {
     Column<T>& closest = closest_.data()[strip.first / kStripRows<T>];
     Column<T> weights;
     pack_weights(rows_, strip.first, strip.end(), 1 / rows_.weight_unit, weights);
-    pack_tile(rows_, strip.first, strip.count, origin_.data(), x);
+    pack_strips(rows_, strip.first, strip.count, origin_.data(), x);
     squared_distances(x, rows_.n_features, points_.data(), 1 + n_candidates,
                       [&](Index k, int v, Vec<T> distance) __attribute__((always_inline)) {
                         const Vec<T> nearer = lane_min(distance, closest[v]);
