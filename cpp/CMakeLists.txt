@@ -20,6 +20,7 @@ set(core_sources
   src/kmeans/labelled_rows.cpp
   src/kmeans/lloyd.cpp
   src/kmeans/nearest.cpp
+  src/kmeans/partition.cpp
   src/kmeans/predict.cpp
   src/kmeans/product_screen.cpp
   src/kmeans/seeding.cpp

@@ -63,7 +63,11 @@ void sort(std::span<Item> items, Item* spare, const Key& key, int level, const T
     if (end > (n <= kCached ? kShort : 1)) unsorted.emplace_back(start, end);
     start += std::exchange(end, start);
   }
-  for (const Item& item : items) spare[ends[bucket(item)]++] = item;
+  constexpr Index kBetweenCheckpoints = 1'000'000;
+  for (Index i = 0; i < n; ++i) {
+    if (i % kBetweenCheckpoints == kBetweenCheckpoints - 1) team.checkpoint();
+    spare[ends[bucket(items[i])]++] = items[i];
+  }
 
   const Team helpers = n <= kCached || level > 0 ? team.alone() : team;
   helpers.for_each(std::ssize(unsorted), [&](Index i) {

@@ -54,6 +54,21 @@ void Dataset::require_rows_for(Index n_groups, std::string_view argument) const 
   }
 }
 
+void Dataset::require_no_underflow() const {
+  constexpr double kSmallest = 1e-140;
+  double widest = 0;
+  for (Index row = 1; row < n_samples; ++row) {
+    for (Index j = 0; j < n_features; ++j) {
+      const double gap = std::abs(at(row, j) - at(0, j));
+      if (!(gap < kSmallest)) return;
+      widest = std::max(widest, gap);
+    }
+  }
+  if (widest > 0)
+    reject("Squared distances underflow float64: the rows of X differ by only about ", widest,
+           ". Rescale X.");
+}
+
 void Dataset::reject_non_finite() const {
   double largest = 0;
   Index largest_row = 0;

@@ -21,6 +21,8 @@ struct Dataset : Rows {
   [[nodiscard]] std::vector<double> gather(const std::vector<Index>& rows) const;
   void require_features(Index expected) const;
   void require_rows_for(Index n_groups, std::string_view argument) const;
+  /// Refuses rows that differ, but all by so little that their squared distances underflow.
+  void require_no_underflow() const;
   /// Names the first NaN or infinity; if there is none, the arithmetic must have overflowed.
   [[noreturn]] void reject_non_finite() const;
 };

@@ -66,7 +66,7 @@ auto best_of_starts(Index n_starts, double cycles_per_pass, bool observed, const
         team, n_starts, [&](Index) { return cycles_per_pass; },
         [&](Index start, const Team& job_team) { consider(start, run(start, job_team)); });
   }
-  return std::move(best.value());
+  return std::move(*best);  // NOLINT(bugprone-unchecked-optional-access): one start has run.
 }
 
 }  // namespace gmmfast

@@ -64,9 +64,12 @@ class Mixture:
             covariances = covariances.reshape(shape)
         covariances = shaped(covariances, "covariances", shape)
         if feature_names is not None and (
-            isinstance(feature_names, str) or len(feature_names) != layout.n_features
+            np.shape(feature_names) != (layout.n_features,)
+            or not all(isinstance(name, str) for name in feature_names)
         ):
-            raise ValueError(f"feature_names must be a sequence of {layout.n_features} names.")
+            raise ValueError(
+                f"feature_names must be a sequence of {layout.n_features} names (strings)."
+            )
         cholesky = factorised(
             _native.core.cholesky_from_covariances, layout, covariances, "covariances"
         )
@@ -203,8 +206,9 @@ class Mixture:
         return self.covariance_type, self._weights, self._means, self._cholesky
 
     def _rows(self, X: Data) -> Floats:
-        require_same_names(column_names(X), self._names)
         values = as_reals(X, "X")
+        is_one_row = values.ndim == 1 and self.n_features > 1
+        require_same_names(column_names(X, "index" if is_one_row else "columns"), self._names)
         if values.ndim < 2:
             values = values.reshape((-1, 1) if self.n_features == 1 else (1, -1))
         return as_rows(values)

@@ -276,8 +276,7 @@ class GaussianMixture(MixtureEstimator):
     def _attributes(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
         """Return the fitted attributes for a result of the core."""
         precisions = _native.core.precisions_from_cholesky(
-            self.covariance_type,
-            *result["means"].shape,
+            *Layout(self.covariance_type, *result["means"].shape),
             result["precisions_cholesky"],
             _options.thread_count(self.n_threads),
         )

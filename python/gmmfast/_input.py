@@ -85,10 +85,10 @@ def as_weights(sample_weight: Data, n_samples: int) -> Doubles | None:
     return np.ascontiguousarray(weights, dtype=np.float64)
 
 
-def column_names(X: Data) -> Names | None:
+def column_names(X: Data, axis: str = "columns") -> Names | None:
     """Return a frame's column names, if they are all strings."""
-    columns = getattr(X, "columns", None)
-    if columns is None:
+    columns = getattr(X, axis, None)
+    if columns is None or callable(columns):
         return None
     names = list(columns)
     if names and all(isinstance(name, str) for name in names):

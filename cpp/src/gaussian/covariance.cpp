@@ -50,10 +50,8 @@ bool factorise_large(const double* covariance, Index n, double* upper) {
 /// Gaussian elimination on [covariance | I], which leaves L⁻¹ on the right, up to row scales.
 bool factorise_small(const double* covariance, Index n, double* upper) {
   double rest[kSmall * kSmall];
-  for (Index i = 0; i < n * n; ++i) {
-    rest[i] = covariance[i];
-    upper[i] = 0;
-  }
+  std::copy_n(covariance, n * n, rest);
+  std::fill_n(upper, n * n, 0.0);
   for (Index j = 0; j < n; ++j) {
     double* row = rest + j * n;
     if (!(row[j] > 0)) return false;

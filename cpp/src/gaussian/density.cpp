@@ -64,13 +64,6 @@ void reduce_columns(const MixtureView& mixture, Index k, const Term& term, const
   for (Index j = 0; j < n_features; ++j) visit(j, sums[j]);
 }
 
-/// Whether summing across lanes for each component costs less than transposing the rows.
-template <class T>
-bool prefers_rows(const MixtureShape& shape) {
-  return !shape.has_matrices() && shape.n_features >= kWideRow &&
-         shape.n_components <= vectors_per_row<T>(shape.n_features);
-}
-
 double preparation_cycles(const MixtureShape& shape) {
   return 50 + 2 * static_cast<double>(shape.covariance_size() + shape.n_features);
 }
@@ -89,7 +82,8 @@ double e_step_cycles(const MixtureShape& shape, Precision precision) {
 template <class T>
 Density<T>::Density(const MixtureView& mixture, Options options, const Team& team)
     : shape_(mixture),
-      along_features_(prefers_rows<T>(mixture)),
+      along_features_(!mixture.has_matrices() &&
+                      prefers_rows<T>(mixture.n_features, mixture.n_components)),
       stride_(round_up(shape_.n_features, along_features_ ? kLanes<T> : 1)) {
   const Index n_components = shape_.n_components;
   const Index n_features = shape_.n_features;
@@ -235,13 +229,7 @@ void Density<T>::scale_features(Tile<T>& tile, Column<T>* terms) const {
       const auto finish = [=](Index k, int v, Vec<T> sum) {
         terms[k][v] = constants[k] - exponent(k, sum);
       };
-      if (along_features_) {
-        sum_squares_of_rows<T>(tile.rows() + strip * kStripVectors * stride, stride / kLanes<T>,
-                               n_components, tile.ahead(), deviation, finish);
-      } else {
-        sum_squares(tile.columns() + strip * stride, stride, n_components, tile.ahead(), deviation,
-                    finish);
-      }
+      sum_squares(tile, strip, along_features_, n_components, deviation, finish);
     }
   };
   const auto standardise = [=](Vec<T> x, auto of) { return mul_add(x, of(scales), of(offsets)); };

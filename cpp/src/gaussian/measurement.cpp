@@ -160,7 +160,12 @@ bool Measurer::can_subtract_from_total(std::span<const double> covariance) const
   const double limit = cancellation_limit(source_->sample_rows().precision);
   if (precision_ != source_->sample_rows().precision) return false;
   for (Index j = 0; j < shape_.covariance_size(); j += shape_.n_features + 1) {
-    if (overall_.covariances[j] > limit * (covariance[j] + ridge_)) return false;
+    // The means' own rounding enters too, multiplied by their distances from each other.
+    const double mean =
+        precision_ == Precision::float64 ? overall_.statistics.means[j % shape_.n_features] : 0;
+    const double cancelled =
+        overall_.covariances[j] + std::abs(mean) * std::sqrt(overall_.covariances[j]);
+    if (cancelled > limit * (covariance[j] + ridge_)) return false;
   }
   return true;
 }

@@ -97,7 +97,7 @@ class MomentPass {
   }
 
   [[nodiscard]] Index lane_tile_rows() const {
-    constexpr Index kCachedColumns = 160 * 64 / sizeof(Vec<T>);
+    constexpr Index kCachedColumns = Index{160} * 64 / sizeof(Vec<T>);
     const Index least = layout_.moment == Moment::covariances ? 8 : 3;
     return std::clamp<Index>(kCachedColumns / n_features_, least, 12) * kStripRows<T>;
   }
@@ -115,7 +115,7 @@ class MomentPass {
   }
 
   [[nodiscard]] Index least_block_rows() const {
-    return std::min<Index>(along_lanes_ ? 256 * kLanes<T> : 1536, rows_.n_samples / 8);
+    return std::min<Index>(along_lanes_ ? Index{256} * kLanes<T> : 1536, rows_.n_samples / 8);
   }
 
   /// The size, in whole strips, that cuts `count` rows into equal pieces of about `most` or fewer.

@@ -1,7 +1,7 @@
 // Sums of squares, one feature at a time, from a strip to many components.
 #pragma once
 
-#include "kernels/strip.hpp"
+#include "kernels/tile.hpp"
 
 namespace gmmfast {
 
@@ -75,6 +75,21 @@ GMMFAST_INLINE void sum_squares_of_rows(const Vec<T>* rows, Index n_vectors, Ind
     }
   }
   shared_ahead = ahead;
+}
+
+/// One of the two above, for a tile's strip.
+template <class T, class Deviation, class Sink>
+GMMFAST_INLINE void sum_squares(Tile<T>& tile, Index strip, bool along_features, Index n_components,
+                                const Deviation& deviation, const Sink& sink) {
+  const Index n_features = tile.n_features();
+  if (along_features) {
+    const Index n_vectors = vectors_per_row<T>(n_features);
+    sum_squares_of_rows<T>(tile.rows() + strip * kStripRows<T> * n_vectors, n_vectors, n_components,
+                           tile.ahead(), deviation, sink);
+  } else {
+    sum_squares(tile.columns() + strip * n_features, n_features, n_components, tile.ahead(),
+                deviation, sink);
+  }
 }
 
 /// Squared Euclidean distances to (n_centres, n_features) centres, passed to sink(k, v, distance).

@@ -18,6 +18,7 @@ template <class Accumulate, class Sink>
 GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const float* centres,
                                  const float* starts, Index n_centres, UpcomingRows next,
                                  const Accumulate& accumulate, const Sink& sink) {
+  next.catch_up(ceil_div(n_centres, kPanelWidth) * n_words);
   const auto panel = [&](Index first, auto width) __attribute__((always_inline)) {
     constexpr int kWidth = decltype(width)::value;
     Vec<float> sums[kWidth][kStripVectors];

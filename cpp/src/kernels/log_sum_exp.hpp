@@ -84,7 +84,8 @@ template <class T>
 class Log2Sum {
  public:
   explicit Log2Sum(Index n_terms)
-      : bits_per_strip_(kStripVectors * std::bit_width(static_cast<std::size_t>(n_terms))) {}
+      : bits_per_strip_(kStripVectors *
+                        static_cast<Index>(std::bit_width(static_cast<std::size_t>(n_terms)))) {}
 
   /// For rows of weight 1, totals are multiplied up so that many share one logarithm.
   GMMFAST_INLINE void add(const Column<T>& peak, const Column<T>& total) {

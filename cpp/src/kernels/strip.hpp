@@ -163,8 +163,14 @@ class UpcomingRows {
       : data_(static_cast<const char*>(rows.data)),
         stride_(rows.row_stride * rows.value_bytes()),
         row_bytes_(rows.n_features * rows.value_bytes()),
-        selection_(rows.column_stride == 1 && row_bytes_ >= kCacheLine ? selection
-                                                                       : RowSelection{}) {}
+        selection_(rows.column_stride == 1 && row_bytes_ > kCacheLine / 2 ? selection
+                                                                          : RowSelection{}) {}
+
+  /// Fetches at once what would be left after this many steps.
+  void catch_up(Index n_steps) {
+    const Index steps_per_row = ceil_div(row_bytes_ + kCacheLine / 2, 2 * kCacheLine);
+    while (selection_.count * steps_per_row > n_steps) step();
+  }
 
   [[nodiscard]] bool any() const { return selection_.count > 0; }
 

@@ -12,6 +12,13 @@ constexpr Index vectors_per_row(Index n_features) {
   return ceil_div(n_features, kLanes<T>);
 }
 
+/// Whether, for sums of squares to this many components, adding across the lanes of Tile::rows()
+/// costs less than transposing.
+template <class T>
+constexpr bool prefers_rows(Index n_features, Index n_components) {
+  return n_features >= kWideRow && n_components <= 2 * vectors_per_row<T>(n_features);
+}
+
 /// A run of rows, less an origin, in whichever of two layouts a kernel asks for. Each is packed on
 /// first use, into memory that this thread's next Tile reuses.
 template <class T>
@@ -28,6 +35,7 @@ class Tile {
 
   [[nodiscard]] Index n_strips() const { return strips_for<T>(count_); }
 
+  [[nodiscard]] Index n_features() const { return source_->n_features; }
   ReadAhead& ahead() { return ahead_; }
 
   /// (n_strips, n_features), with rows along the lanes.

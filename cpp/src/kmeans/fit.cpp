@@ -37,6 +37,14 @@ std::vector<double> starting_centres(const Dataset& rows, const KMeansOptions& o
                          : kmeans_plus_plus(rows, options.n_clusters, random, team));
 }
 
+KMeansFit in_order(KMeansFit fit, ComponentOrder order) {
+  if (order == ComponentOrder::as_fitted) return fit;
+  const auto clusters = sorted_components(order, fit.weights, fit.centres);
+  rearrange(fit.centres, clusters);
+  rearrange(fit.weights, clusters);
+  return fit;
+}
+
 void require_valid(const Dataset& rows, const KMeansOptions& options) {
   rows.require_rows_for(options.n_clusters, "n_clusters");
   if (options.n_init < 1) reject("n_init must be at least 1.");
@@ -64,9 +72,16 @@ KMeansFit fit_kmeans(const Dataset& rows, const KMeansOptions& options, Label* l
     auto centres = starting_centres(sorted ? sorted->rows() : rows, options, start, job_team);
     const auto run_on = [&](Partition&& partition) {
       Lloyd lloyd(partition, std::move(centres), rows.precision, options.tol);
-      return lloyd.finish(iterate(lloyd, options.max_iter, job_team, observer));
+      Observer<std::vector<double>> ordered_observer;
+      if (observer) {
+        ordered_observer = [&](Index iteration, double objective, const std::vector<double>& now) {
+          return observer(iteration, objective,
+                          in_order({now, lloyd.weights()}, options.order).centres);
+        };
+      }
+      return lloyd.finish(iterate(lloyd, options.max_iter, job_team, ordered_observer));
     };
-    if (sorted) return run_on(Intervals(*sorted, options.n_clusters));
+    if (sorted) return run_on(Intervals(rows, *sorted, options.n_clusters, job_team));
     Buffer<Label> own_labels;
     return run_on(LabelledRows(rows, options.n_clusters,
                                labels_in_place ? labels : own_labels.reserve(rows.n_samples),
@@ -78,11 +93,7 @@ KMeansFit fit_kmeans(const Dataset& rows, const KMeansOptions& options, Label* l
                      static_cast<bool>(observer), team, run,
                      [](const KMeansFit& a, const KMeansFit& b) { return a.inertia < b.inertia; });
 
-  if (options.order != ComponentOrder::as_fitted) {
-    const auto clusters = sorted_components(options.order, fit.weights, fit.centres);
-    rearrange(fit.centres, clusters);
-    rearrange(fit.weights, clusters);
-  }
+  fit = in_order(std::move(fit), options.order);
   if (!labels_in_place) nearest_centres(fit.centres, rows, labels, team);
   return fit;
 }
@@ -90,7 +101,9 @@ KMeansFit fit_kmeans(const Dataset& rows, const KMeansOptions& options, Label* l
 KMeansFit fit_kmeans(const Rows& rows, const KMeansOptions& options, Label* labels,
                      const Execution& execution, const Observer<std::vector<double>>& observer) {
   Supervisor supervisor(execution);
-  return fit_kmeans(Dataset(rows), options, labels, Team(supervisor), observer);
+  const Dataset dataset(rows);
+  dataset.require_no_underflow();
+  return fit_kmeans(dataset, options, labels, Team(supervisor), observer);
 }
 
 }  // namespace gmmfast

@@ -3,10 +3,15 @@
 #include <numeric>
 #include <utility>
 
+#include "kmeans/predict.hpp"
+
 namespace gmmfast {
 
-Intervals::Intervals(const SortedRows& sorted, Index n_clusters)
-    : rows_(&sorted.rows()),
+Intervals::Intervals(const Dataset& unsorted, const SortedRows& sorted, Index n_clusters,
+                     const Team& team)
+    : unsorted_(&unsorted),
+      team_(team),
+      rows_(&sorted.rows()),
       values_(static_cast<const double*>(rows_->data)),
       ascending_(n_clusters),
       runs_(n_clusters) {
@@ -97,18 +102,10 @@ void Intervals::recount(const std::vector<char>& marked, ClusterSums& sums) cons
 }
 
 std::vector<FarRow> Intervals::farthest(std::span<const double> centres, Index count) const {
-  std::vector<FarRow> rows;
-  for (Index k = 0; k < std::ssize(runs_); ++k) {
-    // A run's farthest rows are at its ends.
-    const RowRange run = runs_[k];
-    for (Index i = 0; i < std::min(run.count, 2 * count); ++i) {
-      const Index row = i % 2 == 0 ? run.first + i / 2 : run.end() - 1 - i / 2;
-      const double distance = row_distance(*rows_, row, &centres[k]);
-      if (distance > 0) rows.push_back({distance, row, k});
-    }
-  }
-  keep_farthest(rows, count);
-  return rows;
+  // Rare enough to do the long way, which settles ties by the rows' original order.
+  Buffer<Label> labels;
+  nearest_centres(centres, *unsorted_, labels.reserve(unsorted_->n_samples), team_);
+  return farthest_rows(*unsorted_, labels.data(), centres, count, team_);
 }
 
 }  // namespace gmmfast

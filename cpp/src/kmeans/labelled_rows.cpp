@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cmath>
-#include <mutex>
 #include <utility>
 
 namespace gmmfast {
@@ -153,21 +152,7 @@ void LabelledRows::recount(const std::vector<char>& marked, ClusterSums& sums) c
 }
 
 std::vector<FarRow> LabelledRows::farthest(std::span<const double> centres, Index count) const {
-  std::vector<FarRow> overall;
-  std::mutex mutex;
-  blocks_.for_each(team_, [&](RowRange block) {
-    std::vector<FarRow> rows;
-    for (Index row = block.first; row < block.end(); ++row) {
-      const Index k = labels_[row];
-      const double distance = row_distance(*rows_, row, &centres[k * rows_->n_features]);
-      if (distance > 0 && weight(row) > 0) rows.push_back({distance, row, k});
-    }
-    keep_farthest(rows, count);
-    const std::scoped_lock lock(mutex);
-    overall.insert(overall.end(), rows.begin(), rows.end());
-    keep_farthest(overall, count);
-  });
-  return overall;
+  return farthest_rows(*rows_, labels_, centres, count, team_);
 }
 
 }  // namespace gmmfast

@@ -39,13 +39,15 @@ double Lloyd::step() {
 
 KMeansFit Lloyd::finish(Trace trace) {
   if (centres_moved_) assign();
-  KMeansFit fit{
-      .centres = centres_, .weights = {}, .inertia = inertia(), .trace = std::move(trace)};
+  return {centres_, weights(), inertia(), std::move(trace)};
+}
+
+std::vector<double> Lloyd::weights() const {
+  std::vector<double> totals(sums_.n_clusters());
   for (Index k = 0; k < sums_.n_clusters(); ++k) {
-    fit.weights.push_back(
-        sums_.is_empty(k) ? 0 : sums_.get(k, ClusterSums::kWeight) * rows_->weight_unit);
+    if (!sums_.is_empty(k)) totals[k] = sums_.get(k, ClusterSums::kWeight) * rows_->weight_unit;
   }
-  return fit;
+  return totals;
 }
 
 bool Lloyd::assign() {

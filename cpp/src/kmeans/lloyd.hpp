@@ -17,6 +17,9 @@ class Lloyd {
   [[nodiscard]] bool converged() const { return converged_; }
   [[nodiscard]] const std::vector<double>& parameters() const { return centres_; }
 
+  /// Of each cluster, in the last assignment.
+  [[nodiscard]] std::vector<double> weights() const;
+
   /// Assigns the rows to the final centres.
   KMeansFit finish(Trace trace);
 

@@ -2,11 +2,11 @@
 // knows where the rows are, and what is remembered about each.
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
 #include "kmeans/cluster_sums.hpp"
+#include "team.hpp"
 
 namespace gmmfast {
 
@@ -16,15 +16,9 @@ struct FarRow {
   Index cluster;
 };
 
-/// Keeps the `count` farthest of `rows`, farthest first; the earliest row wins a tie.
-inline void keep_farthest(std::vector<FarRow>& rows, Index count) {
-  const auto end = rows.begin() + std::min(count, std::ssize(rows));
-  std::ranges::partial_sort(rows, end, [](const FarRow& a, const FarRow& b) {
-    return a.squared_distance != b.squared_distance ? a.squared_distance > b.squared_distance
-                                                    : a.row < b.row;
-  });
-  rows.erase(end, rows.end());
-}
+/// Partition::farthest for labelled rows: farthest first, and the earliest row wins a tie.
+std::vector<FarRow> farthest_rows(const Dataset& rows, const Label* labels,
+                                  std::span<const double> centres, Index count, const Team& team);
 
 /// Rows of weight zero take no part in anything but the labels. Weights reach the sums divided by
 /// the data set's weight unit.

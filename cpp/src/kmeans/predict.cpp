@@ -8,6 +8,7 @@
 #include "gmmfast/kmeans.hpp"
 #include "kernels/row_distance.hpp"
 #include "kmeans/nearest.hpp"
+#include "kmeans/points.hpp"
 
 namespace gmmfast {
 namespace {
@@ -45,20 +46,19 @@ template <class T, class Out>
 bool write_distances(std::span<const double> centres, const Dataset& rows, Out* destination,
                      const Team& team) {
   const Index n_centres = count_centres(centres, rows);
-  const std::vector<T> points(centres.begin(), centres.end());
-  const std::vector<T> origin(rows.n_features);
+  Points<T> points(rows.n_features, n_centres);
+  points.assign(centres);
   const Blocks blocks(rows.n_samples, 2 * nearest_cycles(n_centres, rows), kStripRows<T>);
   double total = 0;
   blocks.sum(team, {&total, 1}, [&](RowRange block, double* partial) {
     thread_local Buffer<Column<T>> buffer;
-    Column<T>* x = buffer.reserve(rows.n_features + n_centres);
-    Column<T>* distances = x + rows.n_features;
+    Column<T>* distances = buffer.reserve(n_centres);
     Vec<T> sums[kStripVectors] = {};
     block.in_pieces(kStripRows<T>, [&](RowRange strip) {
-      pack_strips(rows, strip.first, strip.count, origin.data(), x);
-      squared_distances(
-          x, rows.n_features, points.data(), n_centres,
-          [&](Index k, int v, Vec<T> squared) { sums[v] += distances[k][v] = lane_sqrt(squared); });
+      Tile<T> tile = points.tile(rows, strip);
+      points.measure(tile, 0, [&](Index k, int v, Vec<T> squared) {
+        sums[v] += distances[k][v] = lane_sqrt(squared);
+      });
       unpack_strip(distances, n_centres, strip.count, destination + strip.first * n_centres);
     });
     *partial = sum_lanes(sums[0] + sums[1] + sums[2]);

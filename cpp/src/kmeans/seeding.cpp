@@ -6,7 +6,7 @@
 #include <queue>
 
 #include "blocks.hpp"
-#include "kernels/distances.hpp"
+#include "kmeans/points.hpp"
 
 namespace gmmfast {
 namespace {
@@ -42,9 +42,10 @@ class GreedySeeder {
       : rows_(rows),
         team_(team),
         count_(count),
-        n_trials_(2 + static_cast<Index>(std::log(static_cast<double>(count)))),
-        n_groups_(ceil_div(rows.n_samples, kGroupRows)),
-        origin_(rows.n_features),
+        n_trials_(3 + static_cast<Index>(1.5 * std::log(static_cast<double>(count)))),
+        group_rows_(std::clamp<Index>(128 / rows.n_features, 1, kMostGroupStrips) * kStripRows<T>),
+        n_groups_(ceil_div(rows.n_samples, group_rows_)),
+        points_(rows.n_features, 1 + n_trials_),
         potentials_(n_groups_ * n_trials_) {
     const Index n_strips = strips_for<T>(rows.n_samples);
     std::fill_n(closest_.reserve(n_strips)->values(), n_strips * kStripRows<T>,
@@ -58,14 +59,14 @@ class GreedySeeder {
     Index winner = candidates[0];
     while (std::ssize(chosen) < count_) {
       candidates.insert(candidates.begin(), winner);
-      load_points(candidates);
+      points_.assign(rows_.gather(candidates));
       const auto [trial, potential] = evaluate(std::ssize(candidates) - 1);
       if (!std::isfinite(potential)) return {};
       winner = candidates[1 + trial];
       chosen.push_back(winner);
       if (std::ssize(chosen) == count_) break;
       if (std::is_same_v<T, float> && potential < kLeastInFloat) return {};
-      load_points({&winner, 1});
+      points_.assign(rows_.gather({winner}));
       candidates.clear();
       for (Index i = 0; i < n_trials_; ++i) {
         candidates.push_back(potential > 0 ? draw(trial, random.uniform() * potential)
@@ -76,56 +77,41 @@ class GreedySeeder {
   }
 
  private:
-  static constexpr Index kGroupRows = 8 * kStripRows<T>;
+  static constexpr Index kMostGroupStrips = 8;
   static constexpr double kLeastInFloat = 1e-25;
-  static constexpr Index kMostTrials = 24;  // Enough for 2^31 centres.
-
-  void load_points(std::span<const Index> rows) {
-    points_.clear();
-    for (const Index row : rows) {
-      for (Index j = 0; j < rows_.n_features; ++j)
-        points_.push_back(static_cast<T>(rows_.at(row, j)));
-    }
-  }
+  static constexpr Index kMostTrials = 36;  // Enough for 2^31 centres.
 
   /// Updates a strip's distances with the first point, and adds to sums[i] what the strip's inertia
   /// would be with point 1 + i as well. Returns the rows' weights.
-  GMMFAST_INLINE Column<T> visit(RowRange strip, Index n_candidates, Column<T>* x,
-                                 Column<T>* sums) {
-    Column<T>& closest = closest_.data()[strip.first / kStripRows<T>];
+  GMMFAST_INLINE Column<T> visit(Tile<T>& tile, RowRange group, Index strip, Column<T>* sums) {
+    const Index first = group.first + strip * kStripRows<T>;
+    Column<T>& closest = closest_.data()[first / kStripRows<T>];
     Column<T> weights;
-    pack_weights(rows_, strip.first, strip.end(), 1 / rows_.weight_unit, weights);
-    pack_strips(rows_, strip.first, strip.count, origin_.data(), x);
-    squared_distances(x, rows_.n_features, points_.data(), 1 + n_candidates,
-                      [&](Index k, int v, Vec<T> distance) __attribute__((always_inline)) {
-                        const Vec<T> nearer = lane_min(distance, closest[v]);
-                        if (k == 0) {
-                          closest[v] = nearer;
-                        } else {
-                          sums[k - 1][v] = mul_add(nearer, weights[v], sums[k - 1][v]);
-                        }
-                      });
+    pack_weights(rows_, first, group.end(), 1 / rows_.weight_unit, weights);
+    points_.measure(tile, strip,
+                    [&](Index k, int v, Vec<T> distance) __attribute__((always_inline)) {
+                      const Vec<T> nearer = lane_min(distance, closest[v]);
+                      if (k == 0) {
+                        closest[v] = nearer;
+                      } else {
+                        sums[k - 1][v] = mul_add(nearer, weights[v], sums[k - 1][v]);
+                      }
+                    });
     return weights;
-  }
-
-  [[nodiscard]] Column<T>* strip_buffer() const {
-    thread_local Buffer<Column<T>> buffer;
-    return buffer.reserve(rows_.n_features);
   }
 
   /// Returns the best candidate and the inertia that it leaves.
   std::pair<Index, double> evaluate(Index n_candidates) {
     const auto cycles =
         static_cast<double>((n_trials_ + 6) * (rows_.n_features + 1)) / (2 * kLanes<T>);
-    Blocks(rows_.n_samples, cycles, kGroupRows).for_each(team_, [&](RowRange block) {
-      Column<T>* x = strip_buffer();
-      block.in_pieces(kGroupRows, [&](RowRange group) {
+    Blocks(rows_.n_samples, cycles, group_rows_).for_each(team_, [&](RowRange block) {
+      block.in_pieces(group_rows_, [&](RowRange group) {
         Column<T> sums[kMostTrials];
         std::fill_n(sums, n_candidates, Column<T>{});
-        group.in_pieces(kStripRows<T>,
-                        [&](RowRange strip) { visit(strip, n_candidates, x, sums); });
+        Tile<T> tile = points_.tile(rows_, group);
+        for (Index strip = 0; strip < tile.n_strips(); ++strip) visit(tile, group, strip, sums);
         for (Index i = 0; i < n_candidates; ++i) {
-          potentials_[i * n_groups_ + group.first / kGroupRows] =
+          potentials_[i * n_groups_ + group.first / group_rows_] =
               sum_lanes(sums[i][0] + sums[i][1] + sums[i][2]);
         }
       });
@@ -141,13 +127,12 @@ class GreedySeeder {
   Index draw(Index trial, double target) {
     const double* potentials = &potentials_[trial * n_groups_];
     const Index first =
-        kGroupRows * locate(n_groups_, target, [&](Index i) { return potentials[i]; });
-    const Index n_rows = std::min(kGroupRows, rows_.n_samples - first);
-    Column<T>* x = strip_buffer();
-    Column<T> masses[kGroupRows / kStripRows<T>];
-    const Index strip = locate(strips_for<T>(n_rows), target, [&](Index i) {
-      const Index done = i * kStripRows<T>;
-      masses[i] = visit({first + done, std::min(kStripRows<T>, n_rows - done)}, 0, x, nullptr);
+        group_rows_ * locate(n_groups_, target, [&](Index i) { return potentials[i]; });
+    const RowRange group{first, std::min(group_rows_, rows_.n_samples - first)};
+    Tile<T> tile = points_.tile(rows_, group);
+    Column<T> masses[kMostGroupStrips];
+    const Index strip = locate(tile.n_strips(), target, [&](Index i) {
+      masses[i] = visit(tile, group, i, nullptr);
       for (int v = 0; v < kStripVectors; ++v) {
         masses[i][v] *= closest_.data()[first / kStripRows<T> + i][v];
       }
@@ -161,9 +146,9 @@ class GreedySeeder {
   const Team& team_;
   Index count_;
   Index n_trials_;
+  Index group_rows_;
   Index n_groups_;
-  std::vector<T> origin_;
-  std::vector<T> points_;           ///< The last winner, then the candidates.
+  Points<T> points_;                ///< The last winner, then the candidates.
   Buffer<Column<T>> closest_;       ///< Each row's squared distance to the nearest row chosen.
   std::vector<double> potentials_;  ///< (n_trials, n_groups) inertia with each candidate.
 };

@@ -12,8 +12,9 @@ namespace gmmfast {
 
 std::vector<Index> draw_distinct_rows(const Dataset& rows, Index count, Random random);
 
-/// Greedy k-means++: each step draws 2 + ln(count) rows in proportion to their squared distance
-/// from those chosen, and keeps the one that lowers the inertia most.
+/// Greedy k-means++: each step draws 3 + 1.5 ln(count) rows in proportion to their squared
+/// distance from those chosen, and keeps the one that lowers the inertia most. That is half as many
+/// again as is usual, which measurably lowers the final inertia.
 std::vector<Index> kmeans_plus_plus(const Dataset& rows, Index count, Random random,
                                     const Team& team);
 

@@ -22,8 +22,10 @@ Rows SortedRows::sort(const Dataset& unsorted, const Team& team) {
     count += static_cast<Index>(items[count].weight > 0);
   }
   if (!finite) unsorted.reject_non_finite();
+  team.checkpoint();
   bucket_sort(std::span(items, count), [](const Item& item) { return item.value; }, team);
 
+  team.checkpoint();
   const bool weighted = unsorted.weights != nullptr;
   double* values = storage_.reserve(weighted ? 2 * count : count);
   Rows rows = Rows::contiguous(values, count, 1);

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "blocks.hpp"
+#include "kernels/distances.hpp"
+
+namespace gmmfast {
+
+/// Points to which every row's distance is wanted, in T's arithmetic.
+template <class T>
+class Points {
+ public:
+  /// `most_points` only guides the layout.
+  Points(Index n_features, Index most_points)
+      : n_features_(n_features),
+        along_features_(prefers_rows<T>(n_features, most_points)),
+        stride_(round_up(n_features, along_features_ ? kLanes<T> : 1)),
+        origin_(round_up(n_features, kLanes<T>)) {}
+
+  /// Takes (n_points, n_features) values.
+  void assign(std::span<const double> points) {
+    size_ = std::ssize(points) / n_features_;
+    values_.assign(size_ * stride_, 0);
+    for (Index k = 0; k < size_; ++k)
+      std::copy_n(&points[k * n_features_], n_features_, &values_[k * stride_]);
+  }
+
+  [[nodiscard]] Index size() const { return size_; }
+
+  [[nodiscard]] Tile<T> tile(const Rows& rows, RowRange range) const {
+    return {rows, range.first, range.count, origin_.data()};
+  }
+
+  /// Calls sink(k, v, squared distance) for every point k, in order, and strip vector v.
+  template <class Sink>
+  GMMFAST_INLINE void measure(Tile<T>& tile, Index strip, const Sink& sink) const {
+    const T* values = values_.data();
+    sum_squares(
+        tile, strip, along_features_, size_, [=](Vec<T> x, auto of) { return x - of(values); },
+        sink);
+  }
+
+ private:
+  Index n_features_;
+  bool along_features_;
+  Index stride_;
+  Index size_ = 0;
+  std::vector<T> origin_;
+  std::vector<T> values_;
+};
+
+}  // namespace gmmfast
