@@ -57,7 +57,7 @@ Mixture estimated_start(const Dataset& rows, const MixtureShape& shape,
   std::vector<double> means(options.means_init.begin(), options.means_init.end());
   if (means.empty() && options.start == MixtureStart::kmeans) {
     const KMeansOptions kmeans{.n_clusters = shape.n_components, .seed = random.bits()};
-    means = fit_kmeans(rows, kmeans, buffer.reserve(rows.n_samples), team).centres;
+    means = cluster(rows, kmeans, buffer.reserve(rows.n_samples), team).centres;
     return step.maximise(buffer.data(), means);
   }
   if (means.empty()) {

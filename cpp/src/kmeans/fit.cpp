@@ -60,8 +60,8 @@ void require_valid(const Dataset& rows, const KMeansOptions& options) {
 
 }  // namespace
 
-KMeansFit fit_kmeans(const Dataset& rows, const KMeansOptions& options, Label* labels,
-                     const Team& team, const Observer<std::vector<double>>& observer) {
+KMeansFit cluster(const Dataset& rows, const KMeansOptions& options, Label* labels,
+                  const Team& team, const Observer<std::vector<double>>& observer) {
   require_valid(rows, options);
   std::optional<SortedRows> sorted;
   if (sorting_pays(rows, options)) sorted.emplace(rows, team);
@@ -98,12 +98,17 @@ KMeansFit fit_kmeans(const Dataset& rows, const KMeansOptions& options, Label* l
   return fit;
 }
 
+KMeansFit fit_kmeans(const Dataset& rows, const KMeansOptions& options, Label* labels,
+                     const Team& team, const Observer<std::vector<double>>& observer) {
+  KMeansFit fit = cluster(rows, options, labels, team, observer);
+  rows.require_no_underflow();
+  return fit;
+}
+
 KMeansFit fit_kmeans(const Rows& rows, const KMeansOptions& options, Label* labels,
                      const Execution& execution, const Observer<std::vector<double>>& observer) {
   Supervisor supervisor(execution);
-  const Dataset dataset(rows);
-  dataset.require_no_underflow();
-  return fit_kmeans(dataset, options, labels, Team(supervisor), observer);
+  return fit_kmeans(Dataset(rows), options, labels, Team(supervisor), observer);
 }
 
 }  // namespace gmmfast
