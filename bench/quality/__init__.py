@@ -1,0 +1,1 @@
+"""How good, and how quick, the default mixture fit is beside scikit-learn's."""
