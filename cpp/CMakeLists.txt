@@ -1,19 +1,31 @@
 set(core_sources
+  src/batch.cpp
   src/configuration.cpp
   src/dataset.cpp
   src/jobs.cpp
   src/machine.cpp
   src/team.cpp
+  src/gaussian/columns.cpp
+  src/gaussian/contender.cpp
+  src/gaussian/converging_em.cpp
   src/gaussian/covariance.cpp
   src/gaussian/density.cpp
   src/gaussian/em_step.cpp
   src/gaussian/fit.cpp
+  src/gaussian/floors.cpp
+  src/gaussian/lift.cpp
   src/gaussian/measurement.cpp
   src/gaussian/moment_pass.cpp
+  src/gaussian/moves.cpp
+  src/gaussian/quasi_newton.cpp
+  src/gaussian/retrying_em.cpp
   src/gaussian/scoring.cpp
+  src/gaussian/search.cpp
   src/gaussian/single_steps.cpp
   src/gaussian/starts.cpp
   src/gaussian/statistics.cpp
+  src/gaussian/subsample.cpp
+  src/gaussian/variational.cpp
   src/kmeans/cluster_sums.cpp
   src/kmeans/fit.cpp
   src/kmeans/intervals.cpp

@@ -128,6 +128,7 @@ def test_kmeans_weights_equal_repeats(problem, seed):
 @given(rough_problems(2.0**100), st.sampled_from(["k-means++", "random"]), seeds)
 def test_kmeans_result_is_consistent_on_any_data(problem, init, seed):
     X, k = problem
+    assume(not 0 < np.ptp(X.astype(np.float64), axis=0).max() < 2e-140)  # Refused as an underflow.
     model = fit_unfinished(lloyd(k, init=init, n_init=1, random_state=seed), X)
     _, nearest = reference.kmeans.nearest_center(X, model.cluster_centers_)
     own = ((X.astype(np.float64) - model.cluster_centers_[model.labels_]) ** 2).sum(axis=1)

@@ -16,6 +16,9 @@ add_extension(_processor processor.cpp)
 
 foreach(isa IN LISTS GMMFAST_INSTRUCTION_SETS)
   add_extension(_core_${isa}
+    batch_apply.cpp
+    batch_fit.cpp
+    batch_rows.cpp
     conversions.cpp
     gaussian_mixture.cpp
     kmeans.cpp

@@ -4,15 +4,12 @@
 #include <memory>
 
 namespace gmmfast::bindings {
-namespace {
 
 std::span<const double> borrowed_doubles(const py::object& value) {
   if (value.is_none()) return {};
   if (!Doubles::check_(value)) throw py::type_error("expected a C-ordered float64 array");
   return to_span(py::reinterpret_borrow<Doubles>(value));
 }
-
-}  // namespace
 
 Rows to_rows(const py::array& x, const py::object& weights) {
   const bool single = py::isinstance<py::array_t<float>>(x);

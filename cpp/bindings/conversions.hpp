@@ -6,6 +6,7 @@
 #include <pybind11/pybind11.h>
 
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,8 +33,18 @@ inline std::span<const double> to_span(const Doubles& array) {
   return {array.data(), static_cast<std::size_t>(array.size())};
 }
 
+/// A view of a C-ordered float64 array; empty for None.
+std::span<const double> borrowed_doubles(const py::object& value);
+
 /// A view of options[key], which is None or a C-ordered float64 array that `options` keeps alive.
 std::span<const double> optional_span(const py::dict& options, const char* key);
+
+/// options[key], which is None or a T.
+template <class T>
+std::optional<T> optional_value(const py::dict& options, const char* key) {
+  const py::object value = options[key];
+  return value.is_none() ? std::optional<T>() : value.cast<T>();
+}
 
 /// Hands the vector's memory to a new array.
 py::array to_array(std::vector<double> values, const Shape& shape);

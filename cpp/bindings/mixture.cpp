@@ -25,19 +25,30 @@ std::vector<double> to_vector(std::span<const double> values) {
   return {values.begin(), values.end()};
 }
 
+py::array make_row_output(RowOutput output, const py::dtype& dtype, Index n_samples,
+                          Index n_components) {
+  if (output == RowOutput::label) return py::array_t<std::int64_t>(n_samples);
+  if (output == RowOutput::log_density) return {dtype, Shape{n_samples}};
+  return {dtype, Shape{output == RowOutput::none ? 0 : n_samples, n_components}};
+}
+
 py::object score(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
-                 const Doubles& precisions_cholesky, const py::array& x,
-                 const py::object& sample_weight, const py::str& output_name, int n_threads) {
-  const MixtureView mixture = to_view(covariance_type, weights, means, precisions_cholesky);
+                 const Doubles& precisions_cholesky, const py::object& log_weights,
+                 const py::array& x, const py::object& sample_weight, const py::str& output_name,
+                 double n_parameters, int n_threads) {
+  MixtureView mixture = to_view(covariance_type, weights, means, precisions_cholesky);
+  mixture.log_weights = borrowed_doubles(log_weights);
+  if (!log_weights.is_none() && std::ssize(mixture.log_weights) != mixture.n_components)
+    throw py::value_error("the parameters' shapes do not agree");
   const Rows rows = to_rows(x, sample_weight);
   const RowOutput output = to_row_output(output_name);
-  py::array result = make_row_output(output, x.dtype(), {rows.n_samples}, mixture.n_components);
+  py::array result = make_row_output(output, x.dtype(), rows.n_samples, mixture.n_components);
   void* destination = result.mutable_data();
   const Score totals = without_gil(
       [&] { return score_rows(mixture, rows, output, destination, to_execution(n_threads)); });
   if (output != RowOutput::none) return result;
-  return py::make_tuple(totals.log_likelihood, totals.completed_log_likelihood,
-                        totals.total_weight);
+  const auto summary = score_summary(totals, n_parameters);
+  return Doubles(summary.size(), summary.data());
 }
 
 py::tuple from_statistics(Statistics statistics, bool matrices) {
@@ -114,16 +125,19 @@ CovarianceType to_covariance_type(const py::handle& name) {
 }
 
 RowOutput to_row_output(const py::handle& name) {
-  return to_enum<RowOutput>(
-      name, {"totals", "log_density", "responsibilities", "squared_mahalanobis", "label"});
+  return to_enum<RowOutput>(name, {"totals", "log_density", "responsibilities",
+                                   "squared_mahalanobis", "log_joint", "label"});
 }
 
-py::array make_row_output(RowOutput output, const py::dtype& dtype, Shape rows,
-                          Index n_components) {
-  if (output == RowOutput::none) return py::array(dtype, Shape{0});
-  if (output == RowOutput::label) return py::array_t<std::int64_t>(rows);
-  if (output != RowOutput::log_density) rows.push_back(n_components);
-  return {dtype, rows};
+Criterion to_criterion(const py::handle& name) {
+  return to_enum<Criterion>(name, {"bic", "aic", "icl"});
+}
+
+std::array<double, 5> score_summary(const Score& score, double n_parameters) {
+  return {score.log_likelihood, score.total_weight,
+          information_criterion(Criterion::bic, score, n_parameters),
+          information_criterion(Criterion::aic, score, n_parameters),
+          information_criterion(Criterion::icl, score, n_parameters)};
 }
 
 Shape covariances_shape(const MixtureShape& shape) {
@@ -149,6 +163,9 @@ void register_mixture(py::module_& module) {
   module.def("statistics", mixture_statistics);
   module.def("merge_statistics", merge_statistics);
   module.def("m_step", m_step);
+  module.def("require_probabilities", [](const py::array& r, const std::string& name) {
+    require_probabilities(to_rows(r), name);
+  });
   module.def("cholesky_from_covariances", convert<cholesky_from_covariances>);
   module.def("cholesky_from_precisions", convert<cholesky_from_precisions>);
   module.def("precisions_from_cholesky", convert<precisions_from_cholesky>);

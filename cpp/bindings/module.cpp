@@ -16,4 +16,6 @@ PYBIND11_MODULE(GMMFAST_MODULE, module) {
   gmmfast::bindings::register_mixture(module);
   gmmfast::bindings::register_gaussian_mixture(module);
   gmmfast::bindings::register_kmeans(module);
+  gmmfast::bindings::register_batch_fit(module);
+  gmmfast::bindings::register_batch_apply(module);
 }

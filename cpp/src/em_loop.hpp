@@ -20,15 +20,20 @@ concept IterativeModel = requires(Model model) {
   model.parameters();
 };
 
+/// A model may also offer `restarted()`: its last step began a new run, whose objectives do not
+/// continue the earlier ones.
 template <IterativeModel Model, class Parameters>
 Trace iterate(Model& model, Index max_iter, const Team& team,
               const Observer<Parameters>& observer) {
   Trace trace;
   for (Index iteration = 1; iteration <= max_iter; ++iteration) {
     const double objective = model.step();
+    if constexpr (requires { model.restarted(); }) {
+      if (model.restarted()) trace.objectives.clear();
+    }
     trace.objectives.push_back(objective);
     if (model.converged()) trace.ending = Ending::converged;
-    if (observer && observer(iteration, objective, model.parameters())) {
+    if (observer && observer(std::ssize(trace.objectives), objective, model.parameters())) {
       trace.ending = Ending::stopped_by_observer;
     }
     if (trace.ending != Ending::out_of_iterations) break;

@@ -1,7 +1,7 @@
 """The interface that every build of the core has. See cpp/bindings."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeAlias, overload
+from typing import Any, TypeAlias
 
 from ._types import Doubles, Floats, Integers
 
@@ -9,30 +9,27 @@ _Statistics: TypeAlias = tuple[Doubles, Doubles, Doubles, float]
 _Observer: TypeAlias = Callable[[int, float, Callable[[], Any]], bool]
 
 def configuration() -> dict[str, Any]: ...
-@overload
 def score(
     covariance_type: str,
     weights: Floats,
     means: Floats,
     precisions_cholesky: Floats,
-    x: Floats,
-    sample_weight: Doubles | None,
-    output: Literal["totals"],
-    n_threads: int,
-    /,
-) -> tuple[float, float, float]: ...
-@overload
-def score(
-    covariance_type: str,
-    weights: Floats,
-    means: Floats,
-    precisions_cholesky: Floats,
+    log_weights: Doubles | None,
     x: Floats,
     sample_weight: Doubles | None,
     output: str,
+    n_parameters: int,
     n_threads: int,
     /,
 ) -> Any: ...
+def expected_log_weights(
+    concentration: Floats,
+    rest_concentration: Floats,
+    mean_precision: Floats,
+    degrees_of_freedom: Floats,
+    n_features: int,
+    /,
+) -> Doubles: ...
 def statistics(
     covariance_type: str,
     weights: Floats,
@@ -45,6 +42,7 @@ def statistics(
     /,
 ) -> _Statistics: ...
 def merge_statistics(first: _Statistics, second: _Statistics, /) -> _Statistics: ...
+def require_probabilities(r: Floats | Integers, name: str, /) -> None: ...
 def m_step(
     covariance_type: str,
     n_components: int,
@@ -73,3 +71,46 @@ fit_kmeans: _Fit
 def nearest_centres(centres: Floats, x: Floats, n_threads: int, /) -> Integers: ...
 def inertia(centres: Floats, x: Floats, weights: Doubles | None, n_threads: int, /) -> float: ...
 def centre_distances(centres: Floats, x: Floats, n_threads: int, /) -> Floats: ...
+
+_Datasets: TypeAlias = Floats | list[Floats]
+_Weights: TypeAlias = Doubles | list[Doubles | None] | None
+_Progress: TypeAlias = Callable[[int], object] | None
+
+def fit_mixture_batch(
+    datasets: _Datasets,
+    weights: _Weights,
+    candidates: list[dict[str, Any]],
+    seeds: Any,
+    outputs: dict[str, Any],
+    selection: dict[str, Any] | None,
+    progress: _Progress,
+    n_threads: int,
+    /,
+) -> dict[str, Any]: ...
+def fit_kmeans_batch(
+    datasets: _Datasets,
+    weights: _Weights,
+    settings: dict[str, Any],
+    seeds: Any,
+    outputs: dict[str, Any],
+    progress: _Progress,
+    n_threads: int,
+    /,
+) -> dict[str, Any]: ...
+def score_batch(
+    covariance_type: str,
+    weights: Floats,
+    means: Floats,
+    precisions_cholesky: Floats,
+    log_weights: Doubles | None,
+    datasets: _Datasets,
+    sample_weight: _Weights,
+    output: str,
+    n_parameters: int,
+    out: Floats | Integers,
+    n_threads: int,
+    /,
+) -> dict[int, str]: ...
+def nearest_centres_batch(
+    centres: Floats, datasets: _Datasets, out: Integers, n_threads: int, /
+) -> dict[int, str]: ...

@@ -174,6 +174,33 @@ class Mixture:
             *_native.core.statistics(*self._density(), self._covariances, rows, weights, 0)
         )
 
+    def elbo(self, X: Data, q: Data, sample_weight: Data = None) -> tuple[float, float]:
+        """Return the evidence lower bound for `q`, and q's KL divergence from the posterior.
+
+        `q` is (n_samples, n_components) probabilities, or (n_samples,) labels. Both results are
+        totals over the rows, and they add up to the log-likelihood.
+        """
+        rows = self._rows(X).astype(np.float64, copy=False)
+        shares, n_components = _as_assignment(q, len(rows), "q")
+        if shares.ndim == 1 and n_components <= self.n_components:
+            shares = np.eye(self.n_components)[shares.astype(np.intp)]
+        if shares.shape != (len(rows), self.n_components):
+            raise ValueError(
+                f"q speaks of {n_components} components, but there are {self.n_components}."
+            )
+        _native.core.require_probabilities(shares, "q")
+        weights = as_weights(sample_weight, len(rows))
+        log_likelihood = _native.core.score(*self._density(), None, rows, weights, "totals", 0, 0)[
+            0
+        ]
+
+        shares = shares / shares.sum(axis=1, keepdims=True, dtype=np.float64)
+        mass = shares if weights is None else shares * weights[:, None]
+        held = mass > 0
+        log_ratio = np.log(shares[held]) - self._score(rows, "log_joint")[held]
+        bound = -float(np.sum(mass[held] * log_ratio))
+        return bound, max(float(log_likelihood) - bound, 0.0)
+
     def sample(self, n: int, random_state: RandomSource = None) -> tuple[Doubles, Integers]:
         """Draw `n` independent rows. Return them, (n, n_features), and their components, (n,)."""
         return _sampling.draw(
@@ -214,7 +241,9 @@ class Mixture:
         return as_rows(values)
 
     def _score(self, X: Data, output: str) -> Floats:
-        result: Floats = _native.core.score(*self._density(), self._rows(X), None, output, 0)
+        result: Floats = _native.core.score(
+            *self._density(), None, self._rows(X), None, output, 0, 0
+        )
         return result
 
 
@@ -224,20 +253,20 @@ def _frozen(values: Floats) -> Doubles:
     return np.frombuffer(array.tobytes()).reshape(array.shape)
 
 
-def _as_assignment(r: Data, n_samples: int) -> tuple[Floats | Integers, int]:
+def _as_assignment(r: Data, n_samples: int, name: str = "r") -> tuple[Floats | Integers, int]:
     """Return responsibilities or labels, and how many components they speak of."""
-    values = as_reals(r, "r")
+    values = as_reals(r, name)
     if values.ndim not in (1, 2) or len(values) != n_samples:
         raise ValueError(
-            f"r should have the shape ({n_samples}, n_components), or ({n_samples},) for labels, "
+            f"{name} should have the shape ({n_samples}, n_components), or ({n_samples},) for labels, "
             f"but has {values.shape}."
         )
     if values.ndim == 2:
-        return as_rows(values, "r"), values.shape[1]
+        return as_rows(values, name), values.shape[1]
     wrong = ~((values >= 0) & (values < 2**31 - 1) & (values == np.floor(values)))
     if wrong.any():
         row = wrong.argmax()
         raise ValueError(
-            f"Labels in r must be integers from 0 up, but row {row} has {values[row]}."
+            f"Labels in {name} must be integers from 0 up, but row {row} has {values[row]}."
         )
     return values.astype(np.int32), int(values.max()) + 1

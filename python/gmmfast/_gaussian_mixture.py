@@ -1,23 +1,20 @@
 """The Gaussian mixture estimator."""
 
-import math
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _native, _options
 from ._distribution import Mixture
-from ._input import as_rows, as_weights, column_names, require_same_names
-from ._mixture_estimator import MixtureEstimator, information_criteria
-from ._parameters import Layout, factorised, in_precision, normalised, shaped
-from ._progress import Callback, observing
-from ._types import Auto, Data, Doubles, Integers, Names, RandomSource
-from .exceptions import _warn
-
-_STARTS = ("auto", "kmeans", "k-means++", "random_from_data", "random")
+from ._mixture_estimator import TOTALS
+from ._mixture_fitting import MixtureFitter
+from ._parameters import Layout, factorised, fixed_marks, normalised, shaped
+from ._types import Auto, Data, RandomSource
 
 
-class GaussianMixture(MixtureEstimator):
+class GaussianMixture(MixtureFitter):
     """A Gaussian mixture fitted by expectation-maximisation.
 
     It takes the place of ``sklearn.mixture.GaussianMixture``: a number or an option passed
@@ -28,13 +25,17 @@ class GaussianMixture(MixtureEstimator):
     n_components : int
     covariance_type : {"full", "tied", "diag", "spherical"}
     tol : float or "auto"
-        A number stops plain EM once the mean log-likelihood changes by less.
+        A number stops plain EM once the mean log-likelihood changes by less. "auto" accelerates
+        EM, and stops when little is left to gain.
     reg_covar : float or "auto"
-        A number is added to every variance.
+        A number is added to every variance. "auto" leaves healthy components alone, and puts a
+        floor under collapsed ones.
     max_iter : int or "auto"
+        A number is the most steps of plain EM.
     n_init : int
         How many times to start afresh. The best fit is kept.
     init_params : "auto", "kmeans", "k-means++", "random_from_data", "random" or Mixture
+        "auto" carries on the best of several short fits.
     weights_init, means_init, precisions_init : array, optional
         Parts of the start, shaped like the fitted attributes. Given only the means, each gets the
         weight and covariance of the rows nearest to it.
@@ -45,6 +46,9 @@ class GaussianMixture(MixtureEstimator):
         1 or more shows a progress bar with the objective.
     verbose_interval : int
         The fewest iterations between updates of the bar.
+    fixed : collection or mapping, optional
+        Which of "weights", "means" and "covariances" stay as the start gives them: ``("means",)``
+        for all components, or ``{"means": [True, False]}`` for some.
     order : {None, "mean", "weight"}
         Sorts the components by ascending mean (first feature first), or heaviest first.
     n_threads : int, optional
@@ -58,6 +62,8 @@ class GaussianMixture(MixtureEstimator):
         Shaped (n_components, n_features, n_features) for "full", (n_features, n_features) for
         "tied", (n_components, n_features) for "diag" and (n_components,) for "spherical".
     mixture_ : Mixture
+    degenerate_ : (n_components,) bool
+        Which components are empty or have collapsed.
     converged_ : bool
     n_iter_ : int
     lower_bounds_ : list of float
@@ -69,10 +75,7 @@ class GaussianMixture(MixtureEstimator):
         Only if `X` was a frame with string column names.
     """
 
-    converged_: bool
-    n_iter_: int
-    lower_bound_: float
-    lower_bounds_: list[float]
+    degenerate_: NDArray[np.bool_]
 
     def __init__(
         self,
@@ -91,6 +94,7 @@ class GaussianMixture(MixtureEstimator):
         warm_start: bool = False,
         verbose: int = 0,
         verbose_interval: int = 10,
+        fixed: Collection[str] | Mapping[str, Any] | None = None,
         order: str | None = None,
         n_threads: int | None = None,
     ) -> None:
@@ -108,6 +112,7 @@ class GaussianMixture(MixtureEstimator):
         self.warm_start = warm_start
         self.verbose = verbose
         self.verbose_interval = verbose_interval
+        self.fixed = fixed
         self.order = order
         self.n_threads = n_threads
 
@@ -122,59 +127,11 @@ class GaussianMixture(MixtureEstimator):
             "means": mixture.means.copy(),
             "covariances": mixture.covariances.copy(),
             "precisions_cholesky": mixture._cholesky.copy(),
+            "degenerate": mixture.weights == 0,
             "objectives": np.empty(0),
             "ending": "converged",
         }
         return estimator._adopt(estimator._attributes(result, mixture.means.dtype), mixture._names)
-
-    def fit(
-        self,
-        X: Data,
-        y: object = None,
-        sample_weight: Data = None,
-        callback: Callback | None = None,
-    ) -> "GaussianMixture":
-        """Fit the mixture to (n_samples, n_features) rows.
-
-        A `sample_weight` of w counts as w copies of the row. After each iteration,
-        ``callback(iteration, objective, mixture)`` gets the mean log-likelihood and the updated
-        :class:`Mixture`; if it returns True, the fit ends there.
-        """
-        rows, names = as_rows(X), column_names(X)
-        weights = as_weights(sample_weight, len(rows))
-        settings = self._settings(rows.shape[1], names)
-        if _options.boolean(self.warm_start, "warm_start") and hasattr(self, "converged_"):
-            settings |= self._start_at(self.mixture_, "the previous fit", rows.shape[1], names)
-            settings["previous_objective"] = getattr(self, "lower_bound_", -math.inf)
-        settings["seed"] = _options.seed(self.random_state)
-        with observing(
-            callback,
-            lambda parameters: Mixture._trusted(self.covariance_type, names, **parameters),
-            verbose=_options.verbosity(self.verbose),
-            title="EM",
-            objective_name="log-likelihood",
-            interval=_options.integer(self.verbose_interval, "verbose_interval", 1),
-        ) as observer:
-            result = _native.core.fit_gaussian_mixture(
-                rows, weights, settings, observer, _options.thread_count(self.n_threads)
-            )
-        fitted = self._attributes(result, rows.dtype)
-        if result["ending"] == "out_of_iterations" and fitted["n_iter_"] > 0:
-            _warn(
-                f"The best start did not converge in {fitted['n_iter_']} iterations. "
-                "Raise max_iter or tol, or try another start."
-            )
-        return self._adopt(fitted, names)
-
-    def fit_predict(
-        self,
-        X: Data,
-        y: object = None,
-        sample_weight: Data = None,
-        callback: Callback | None = None,
-    ) -> Integers:
-        """Fit the mixture, and return each row's likeliest component."""
-        return self.fit(X, y, sample_weight, callback).predict(X)
 
     def bic(self, X: Data, sample_weight: Data = None) -> float:
         """Return the Bayesian information criterion. Lower is better."""
@@ -193,101 +150,51 @@ class GaussianMixture(MixtureEstimator):
         return self._criterion("icl", X, sample_weight)
 
     def _criterion(self, name: str, X: Data, sample_weight: Data) -> float:
-        totals = self._score(X, "totals", sample_weight)
-        return float(information_criteria(self._n_parameters(), *totals)[name])
+        self._require_fitted()
+        totals = self._score(X, "totals", sample_weight, self._n_parameters())
+        return float(totals[TOTALS.index(name)])
 
-    def _n_parameters(self) -> int:
-        return Layout(self.covariance_type, *np.shape(self.means_)).n_parameters
+    def _n_parameters(self, n_features: int | None = None) -> int:
+        if n_features is None:
+            layout = self._stored("precisions_cholesky_")[0]
+        else:
+            layout = self._layout(n_features)
+        return layout.n_parameters(fixed_marks(self.fixed, layout))
 
-    def _settings(
-        self, n_features: int, names: Names | None, stack: int | None = None
-    ) -> dict[str, Any]:
-        """Return the checked arguments for the core. Starts may be `stack` deep, for a batch."""
-        auto = _options.is_auto
-        layout = Layout(
-            _options.choice(self.covariance_type, "covariance_type", _options.COVARIANCE_TYPES),
-            _options.integer(self.n_components, "n_components", 1),
-            n_features,
-        )
-        settings: dict[str, Any] = {
-            "n_components": layout.n_components,
-            "covariance_type": layout.covariance_type,
-            "tol": 1e-3 if auto(self.tol) else _options.non_negative(self.tol, "tol"),
-            "reg_covar": 1e-6
-            if auto(self.reg_covar)
-            else _options.non_negative(self.reg_covar, "reg_covar"),
-            "max_iter": 100
-            if auto(self.max_iter)
-            else _options.integer(self.max_iter, "max_iter", 0),
-            "n_init": _options.integer(self.n_init, "n_init", 1),
-            "start": "kmeans",
-            "order": _options.choice(self.order, "order", _options.ORDERS),
-            "seed": 0,
-            "weights_init": None,
-            "means_init": None,
-            "precisions_cholesky_init": None,
-            "previous_objective": -math.inf,
+    def _own_settings(self, layout: Layout, stack: int | None) -> dict[str, Any]:
+        _, k, d = layout
+        parts: dict[str, Any] = {
+            f"fixed_{name}": marks for name, marks in fixed_marks(self.fixed, layout).items()
         }
-        if isinstance(self.init_params, Mixture):
-            settings |= self._start_at(self.init_params, "init_params", n_features, names)
-        elif not auto(self.init_params):
-            settings["start"] = _options.choice(self.init_params, "init_params", _STARTS)
-        return settings | self._given_parts(layout, stack)
-
-    def _given_parts(self, layout: Layout, stack: int | None) -> dict[str, Doubles]:
-        kind, k, d = layout
-        parts = {}
         if self.weights_init is not None:
             weights = shaped(self.weights_init, "weights_init", (k,), stack)
             parts["weights_init"] = normalised(weights, "weights_init")
         if self.means_init is not None:
             parts["means_init"] = shaped(self.means_init, "means_init", (k, d), stack)
         if self.precisions_init is not None:
-            shape = layout.covariances_shape
-            precisions = shaped(self.precisions_init, "precisions_init", shape, stack)
-            # To the core, a stack of starts is one mixture with very many components.
-            count = precisions.size // math.prod(shape) * (1 if kind == "tied" else k)
+            precisions = shaped(
+                self.precisions_init, "precisions_init", layout.covariances_shape, stack
+            )
+            parts["covariances_init"] = None
             parts["precisions_cholesky_init"] = factorised(
                 _native.core.cholesky_from_precisions,
-                Layout("full" if kind == "tied" else kind, count, d),
+                layout.stacked(precisions),
                 precisions,
                 "precisions_init",
                 _options.thread_count(self.n_threads),
-            ).reshape(precisions.shape)
+            )
         return parts
 
-    def _start_at(
-        self, mixture: Mixture, source: str, n_features: int, names: Names | None
-    ) -> dict[str, Doubles]:
-        wanted = Layout(self.covariance_type, self.n_components, n_features)
-        for field, theirs, ours in zip(Layout._fields, mixture._layout, wanted, strict=True):
-            if theirs != ours:
-                raise ValueError(
-                    f"Cannot start from {source}: it has {field}={theirs!r}, "
-                    f"but this fit has {field}={ours!r}."
-                )
-        require_same_names(names, mixture._names)
-        return {
-            "weights_init": mixture.weights,
-            "means_init": mixture.means,
-            "precisions_cholesky_init": mixture._cholesky,
-        }
+    def _concerns(self, result: dict[str, Any]) -> list[str]:
+        concerns = super()._concerns(result)
+        if result["degenerate"].any() and _options.is_auto(self.reg_covar):
+            which = np.flatnonzero(result["degenerate"])
+            concerns.append(
+                f"{len(which)} of {self.n_components} components are empty or have collapsed onto "
+                "too few distinct values (see degenerate_), so the likelihood is not comparable "
+                "with other fits'. Use fewer components or a simpler covariance_type."
+            )
+        return concerns
 
-    def _attributes(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
-        """Return the fitted attributes for a result of the core."""
-        precisions = _native.core.precisions_from_cholesky(
-            *Layout(self.covariance_type, *result["means"].shape),
-            result["precisions_cholesky"],
-            _options.thread_count(self.n_threads),
-        )
-        arrays = {**result, "precisions": precisions}
-        objectives = result["objectives"].tolist()
-        return {
-            f"{name}_": in_precision(arrays[name], dtype, name)
-            for name in ("weights", "means", "covariances", "precisions", "precisions_cholesky")
-        } | {
-            "converged_": result["ending"] == "converged",
-            "n_iter_": len(objectives),
-            "lower_bounds_": objectives,
-            "lower_bound_": objectives[-1] if objectives else -math.inf,
-        }
+    def _arrays(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
+        return super()._arrays(result, dtype) | {"degenerate_": result["degenerate"]}

@@ -206,12 +206,23 @@ class KMeans(Transformer):
         )
         return np.stack([shaped(start, "init", (n_clusters, rows.shape[1])) for start in starts])
 
-    def _attributes(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
-        """Return the fitted attributes for a result of the core."""
+    def _result_shapes(self, n_features: int) -> dict[str, tuple[int, ...]]:
+        """Return the shapes of the floats in a result of the core."""
+        return {
+            "centres": (self.n_clusters, n_features),
+            "weights": (self.n_clusters,),
+            "inertia": (),
+        }
+
+    def _arrays(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
+        """Return the fitted arrays for a result of the core, or for a stack of results."""
         return {
             "cluster_centers_": result["centres"].astype(dtype, copy=False),
             "labels_": result["labels"],
             "inertia_": result["inertia"],
-            "inertia_history_": result["objectives"],
-            "n_iter_": len(result["objectives"]),
         }
+
+    def _attributes(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
+        """Return all fitted attributes for a result of the core."""
+        history = result["objectives"]
+        return self._arrays(result, dtype) | {"inertia_history_": history, "n_iter_": len(history)}

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 
 from . import _native, _options, _sampling
 from ._distribution import Mixture
@@ -12,17 +11,8 @@ from ._input import as_reals, as_weights
 from ._parameters import Layout
 from ._types import Data, Doubles, Floats, Integers, RandomSource
 
-
-def information_criteria(
-    n_parameters: Any, log_likelihood: Any, completed_log_likelihood: Any, total_weight: Any
-) -> dict[str, Any]:
-    """Return the three criteria, of numbers or of arrays. Lower is better."""
-    penalty = n_parameters * np.log(total_weight)
-    return {
-        "bic": penalty - 2 * log_likelihood,
-        "aic": 2 * n_parameters - 2 * log_likelihood,
-        "icl": penalty - 2 * completed_log_likelihood,
-    }
+# What the core's output "totals" holds, in order.
+TOTALS = ("log_likelihood", "total_weight", "bic", "aic", "icl")
 
 
 class MixtureEstimator(Estimator):
@@ -70,7 +60,7 @@ class MixtureEstimator(Estimator):
 
     def score(self, X: Data, y: object = None, sample_weight: Data = None) -> float:
         """Return the mean log density of the rows."""
-        log_likelihood, _, total_weight = self._score(X, "totals", sample_weight)
+        log_likelihood, total_weight = self._score(X, "totals", sample_weight)[:2]
         return float(log_likelihood / total_weight)
 
     def sample(self, n_samples: int = 1) -> tuple[Doubles, Integers]:
@@ -109,7 +99,13 @@ class MixtureEstimator(Estimator):
             )
         return layout, weights, means, values.reshape(shape)
 
-    def _score(self, X: Data, output: str, sample_weight: Data = None) -> Any:
+    def _log_weights(self, fitted: Any) -> Doubles | None:
+        """Return what replaces the log weights, from the attributes of a model or of a batch."""
+        return None
+
+    def _score(
+        self, X: Data, output: str, sample_weight: Data = None, n_parameters: int = 0
+    ) -> Any:
         layout, weights, means, factors = self._stored("precisions_cholesky_")
         rows = self._rows_like_fit(X, layout.n_features)
         return _native.core.score(
@@ -117,8 +113,10 @@ class MixtureEstimator(Estimator):
             weights,
             means,
             factors,
+            self._log_weights(self),
             rows,
             as_weights(sample_weight, len(rows)),
             output,
+            n_parameters,
             _options.thread_count(self.n_threads),
         )

@@ -34,6 +34,12 @@ def non_negative(value: Any, name: str) -> float:
     return float(value)
 
 
+def above(value: Any, name: str, limit: float = 0) -> float:
+    if not isinstance(value, numbers.Real) or not limit < float(value) < math.inf:
+        raise ValueError(f"{name} must be a finite number above {limit}, but is {value!r}.")
+    return float(value)
+
+
 def boolean(value: Any, name: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, but is {value!r}.")

@@ -1,13 +1,16 @@
 """Checks of a mixture's parameters, wherever a user supplies them."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._input import as_finite
+from ._options import choice
 from ._types import Data, Doubles, Floats
 
+_PARTS = ("weights", "means", "covariances")
 # Weights printed to two places, such as three times 0.33, may miss 1 by this much.
 _WEIGHT_ROUNDING = 0.0101
 
@@ -26,12 +29,48 @@ class Layout(NamedTuple):
             self.covariance_type
         ]
 
-    @property
-    def n_parameters(self) -> int:
+    def stacked(self, covariances: Floats) -> "Layout":
+        """Return the layout that shows the core a stack of such covariances as one mixture's."""
+        tied = self.covariance_type == "tied"
+        count = covariances.size // math.prod(self.covariances_shape)
+        kind = "full" if tied else self.covariance_type
+        return Layout(kind, count if tied else count * self.n_components, self.n_features)
+
+    def n_parameters(self, fixed: Mapping[str, Doubles]) -> int:
+        """Return how many are free, given `fixed_marks`."""
         k, d = self.n_components, self.n_features
         triangle = d * (d + 1) // 2
-        covariances = {"full": k * triangle, "tied": triangle, "diag": k * d, "spherical": k}
-        return k - 1 + k * d + covariances[self.covariance_type]
+        each = {"full": triangle, "tied": triangle, "diag": d, "spherical": 1}
+        free = {"weights": k, "means": k, "covariances": 1 if self.covariance_type == "tied" else k}
+        for name, marks in fixed.items():
+            free[name] -= int(marks.sum())
+        covariances = free["covariances"] * each[self.covariance_type]
+        return max(free["weights"] - 1, 0) + free["means"] * d + covariances
+
+
+def fixed_marks(fixed: Any, layout: Layout) -> dict[str, Doubles]:
+    """Return, for each part that is held at all, a 1 for every component that keeps it."""
+    if fixed is None:
+        return {}
+    if not isinstance(fixed, Mapping):
+        names = fixed if isinstance(fixed, list | tuple | set | frozenset) else [fixed]
+        fixed = {choice(name, "Each entry of fixed", _PARTS): True for name in names}
+    marks = {}
+    for name, which in fixed.items():
+        choice(name, "Each key of fixed", _PARTS)
+        count = layout.n_components
+        if name == "covariances" and layout.covariance_type == "tied":
+            count = 1
+        held = np.asarray(which)
+        if count == 1 and held.shape == (layout.n_components,) and (held == held[0]).all():
+            held = held[0]
+        if held.dtype != np.bool_ or held.shape not in ((), (count,)):
+            raise ValueError(
+                f"fixed[{name!r}] must be True, False or {count} of those, but is {which!r}."
+            )
+        if held.any():
+            marks[name] = np.full(count, held, dtype=np.float64)
+    return marks
 
 
 def shaped(values: Data, name: str, shape: tuple[int, ...], stack: int | None = None) -> Doubles:
@@ -71,7 +110,7 @@ def factorised(
 
 def in_precision(values: Floats, dtype: np.dtype[np.floating], name: str) -> Floats:
     """Round fitted values to the data's precision, unless they are beyond its range."""
-    if dtype == np.float64 and np.isfinite(values).all():
+    if dtype == np.float64 and not np.isinf(values).any():
         return values
     with np.errstate(over="ignore"):
         rounded = values.astype(dtype)

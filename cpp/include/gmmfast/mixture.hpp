@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "gmmfast/execution.hpp"
@@ -23,6 +24,10 @@ struct MixtureShape {
   [[nodiscard]] Index n_covariances() const {
     return covariance_type == CovarianceType::tied ? 1 : n_components;
   }
+  /// The variances in one covariance.
+  [[nodiscard]] Index n_variances() const {
+    return covariance_type == CovarianceType::spherical ? 1 : n_features;
+  }
   /// The numbers in one covariance.
   [[nodiscard]] Index covariance_size() const {
     if (has_matrices()) return n_features * n_features;
@@ -35,6 +40,8 @@ struct MixtureView : MixtureShape {
   std::span<const double> weights;
   std::span<const double> means;
   std::span<const double> precisions_cholesky;  ///< Upper triangular U, with precision U Uᵀ.
+  /// If given, these replace the logarithms of the weights, and need not be normalised.
+  std::span<const double> log_weights;
 };
 
 struct Mixture : MixtureShape {
@@ -68,6 +75,7 @@ enum class RowOutput : std::uint8_t {
   log_density,          ///< (n_samples,) in the rows' precision.
   responsibilities,     ///< (n_samples, n_components) in the rows' precision.
   squared_mahalanobis,  ///< (n_samples, n_components) in the rows' precision.
+  log_joint,            ///< (n_samples, n_components) log of weight times density, likewise.
   label,                ///< (n_samples,) of std::int64_t.
 };
 
@@ -78,6 +86,11 @@ struct Score {
   double completed_log_likelihood = 0;  ///< Of the rows together with their likeliest labels.
   double total_weight = 0;
 };
+
+enum class Criterion : std::uint8_t { bic, aic, icl };
+
+/// Lower is better.
+double information_criterion(Criterion criterion, const Score& score, double n_parameters);
 
 /// The E-step. Writes one `output` for each row to the C-ordered `destination`.
 Score score_rows(const MixtureView& mixture, const Rows& rows, RowOutput output, void* destination,
@@ -102,6 +115,9 @@ struct Statistics {
 
 /// The E-step and the sums of the M-step, in one pass.
 Statistics statistics(const Mixture& mixture, const Rows& rows, const Execution& execution = {});
+
+/// Throws, naming the argument, unless each row is a distribution up to rounding.
+void require_probabilities(const Rows& responsibilities, std::string_view name);
 
 /// The M-step from (n_samples, n_components) responsibilities, or from one label a row.
 Mixture maximise(const MixtureShape& shape, const Rows& rows, const Rows& responsibilities,

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "errors.hpp"
+#include "kernels/sum_of.hpp"
 
 namespace gmmfast {
 namespace {
@@ -19,12 +20,14 @@ using Matrix = Eigen::MatrixXd;
 Matrix copy_of(const double* values, Index n) { return Matrix::Map(values, n, n); }
 
 /// Up to this size Eigen's blocking and allocations cost more than the arithmetic.
-constexpr Index kSmall = 24;
+constexpr Index kSmall = 48;
+/// The same for its matrix products.
+constexpr Index kTiny = 7;
 
 /// Inverts a lower triangle in place by halves, which takes a third of a general solve's work.
 void invert_lower(Eigen::Ref<Matrix> lower) {
   const Index n = lower.rows();
-  if (n <= kSmall) {
+  if (n <= kSmall / 2) {
     lower = lower.triangularView<Eigen::Lower>().solve(Matrix::Identity(n, n)).eval();
     return;
   }
@@ -151,12 +154,90 @@ double factorise(const MixtureShape& shape, const double* covariance, double* pr
   if (!(n <= kSmall ? factorise_small : factorise_large)(covariance, n, precision_cholesky))
     return 0;
   double smallest = 1;
-  for (Index j = 0; j < n * n; j += n + 1) {
-    const double share = 1 / (covariance[j] * precision_cholesky[j] * precision_cholesky[j]);
+  for (Index j = 0; j < n; ++j) {
+    const double* row = precision_cholesky + j * (n + 1);
+    const double share =
+        1 / (covariance[j * (n + 1)] * sum_of(n - j, [&](Index i) { return row[i] * row[i]; }));
     if (!(share > 0)) return 0;
     smallest = std::min(smallest, share);
   }
   return smallest;
+}
+
+void write_precision(const MixtureShape& shape, const double* precision_cholesky,
+                     double* precision) {
+  const Index n = shape.n_features;
+  if (!shape.has_matrices()) {
+    convert_elements(shape, precision_cholesky, precision, [](double x) { return x * x; });
+  } else if (n > kTiny) {
+    write_gram(copy_of(precision_cholesky, n), precision);
+  } else {
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = 0; j <= i; ++j) {
+        precision[i * n + j] = precision[j * n + i] =
+            dot(precision_cholesky + i * n, precision_cholesky + j * n, n);
+      }
+    }
+  }
+}
+
+double log_root_determinant(const MixtureShape& shape, const double* precision_cholesky) {
+  return sum_of(shape.n_features,
+                [&](Index j) { return std::log(precision_cholesky[variance_index(shape, 0, j)]); });
+}
+
+void add_outer_product(const MixtureShape& shape, double scale, const double* v, double* out) {
+  const Index n = shape.n_features;
+  if (shape.covariance_type == CovarianceType::spherical) {
+    *out += scale * dot(v, v, n) / static_cast<double>(n);
+  } else if (shape.covariance_type == CovarianceType::diag) {
+    for (Index j = 0; j < n; ++j) out[j] += scale * (v[j] * v[j]);
+  } else {
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = 0; j < n; ++j) out[i * n + j] += scale * (v[i] * v[j]);
+    }
+  }
+}
+
+void multiply(const MixtureShape& shape, const double* a, const double* v, double* product) {
+  const Index n = shape.n_features;
+  for (Index j = 0; j < n; ++j) {
+    product[j] =
+        shape.has_matrices() ? dot(a + j * n, v, n) : a[variance_index(shape, 0, j)] * v[j];
+  }
+}
+
+void sandwich(const MixtureShape& shape, double scale, const double* a, const double* b,
+              double* out) {
+  const Index n = shape.n_features;
+  if (!shape.has_matrices()) {
+    for (Index j = 0; j < shape.covariance_size(); ++j) out[j] = scale * (a[j] * b[j]) * a[j];
+  } else if (n > kTiny) {
+    const Matrix outer = copy_of(a, n);
+    const Matrix half = outer * copy_of(b, n);
+    const Matrix whole = half * outer;
+    Matrix::Map(out, n, n) = scale / 2 * (whole + whole.transpose());
+  } else {
+    double half[kTiny * kTiny];
+    for (Index i = 0; i < n; ++i) multiply(shape, b, a + i * n, half + i * n);
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = 0; j <= i; ++j)
+        out[i * n + j] = out[j * n + i] = scale * dot(half + i * n, a + j * n, n);
+    }
+  }
+}
+
+double trace_of_product(const MixtureShape& shape, const double* a, const double* b) {
+  const Index copies = shape.n_features / shape.n_variances();
+  return static_cast<double>(copies) * dot(a, b, shape.covariance_size());
+}
+
+double quadratic_form(const MixtureShape& shape, const double* a, const double* v) {
+  const Index n = shape.n_features;
+  return sum_of(n, [&](Index j) {
+    return v[j] *
+           (shape.has_matrices() ? dot(a + j * n, v, n) : a[variance_index(shape, 0, j)] * v[j]);
+  });
 }
 
 std::vector<double> covariances_from_cholesky(const MixtureShape& shape,
@@ -204,10 +285,7 @@ std::vector<double> precisions_from_cholesky(const MixtureShape& shape,
                                              const Execution& execution) {
   Supervisor supervisor(execution);
   const auto convert = [&](const double* in, double* out) {
-    if (shape.covariance_size() == 1 || !shape.has_matrices()) {
-      return convert_elements(shape, in, out, [](double x) { return x * x; });
-    }
-    write_gram(copy_of(in, shape.n_features), out);
+    write_precision(shape, in, out);
     return true;
   };
   return convert_each(shape, precisions_cholesky, "", Team(supervisor), convert);

@@ -34,8 +34,9 @@ double log2_peak(const MixtureView& mixture, Index k) {
   // One logarithm for many factors: the product is taken until it nears the end of the range.
   constexpr double kLarge = 1e100;
   constexpr double kInverseRootTwoPi = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
-  double logarithm = 0;
-  double product = mixture.weights[k];
+  const bool given = !mixture.log_weights.empty();
+  double logarithm = given ? mixture.log_weights[k] * std::numbers::log2e : 0;
+  double product = given ? 1 : mixture.weights[k];
   for (Index j = 0; j < mixture.n_features; ++j) {
     if (product > kLarge || product < 1 / kLarge) {
       logarithm += std::log2(product);

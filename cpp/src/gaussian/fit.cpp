@@ -1,53 +1,72 @@
 #include "gaussian/fit.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "em_loop.hpp"
 #include "errors.hpp"
-#include "gaussian/em_step.hpp"
+#include "gaussian/floors.hpp"
+#include "gaussian/retrying_em.hpp"
 #include "gaussian/starts.hpp"
 #include "ordering.hpp"
 
 namespace gmmfast {
 namespace {
 
+/// The automatic limits: scikit-learn's with a numeric tol, and otherwise a guard against a hang.
+constexpr Index kMostPlainSteps = 100;
+constexpr Index kMostSteps = 10'000;
+
 /// EM as in the textbook, stopping on the last step's change.
 class PlainEm {
  public:
-  PlainEm(EmStep& step, Mixture start, const GaussianMixtureOptions& options)
-      : step_(&step),
-        mixture_(std::move(start)),
-        tol_(options.tol),
-        objective_(options.previous_objective) {}
+  PlainEm(EmStep& step, Estimate start, double tol, double previous_objective)
+      : step_(&step), estimate_(std::move(start)), tol_(tol), objective_(previous_objective) {}
 
   double step() {
-    Update update = (*step_)(mixture_);
-    change_ = update.objective - objective_;
-    mixture_ = std::move(update.mixture);
-    return objective_ = update.objective;
+    Update update = (*step_)(estimate_);
+    change_ = update.reported - objective_;
+    estimate_ = std::move(update.next);
+    return objective_ = update.reported;
   }
 
   [[nodiscard]] bool converged() const { return std::abs(change_) < tol_; }
-  Mixture& parameters() { return mixture_; }
+  Estimate& parameters() { return estimate_; }
 
  private:
   EmStep* step_;
-  Mixture mixture_;
+  Estimate estimate_;
   double tol_;
   double objective_;
   double change_ = 0;
 };
 
-Mixture in_order(Mixture mixture, ComponentOrder order) {
-  if (order == ComponentOrder::as_fitted) return mixture;
+/// What users see of an estimate.
+GaussianMixtureFit present(const Problem& problem, Estimate estimate, ComponentOrder order,
+                           const Team& team) {
+  GaussianMixtureFit fit;
+  if (problem.prior == nullptr) {
+    fit.degenerate = degenerate_components(problem, estimate, team);
+  } else {
+    fit.prior = *problem.prior;
+    fit.posterior =
+        Variational(fit.prior, problem.source->total_weight()).posterior(estimate.mixture);
+    estimate.mixture.weights = expected_weights(fit.posterior);
+  }
+  Mixture& mixture = fit.mixture = std::move(estimate.mixture);
+  if (order == ComponentOrder::as_fitted) return fit;
   const auto components = sorted_components(order, mixture.weights, mixture.means);
-  rearrange(mixture.weights, components);
-  rearrange(mixture.means, components);
+  for (auto* values : {&mixture.weights, &mixture.means, &fit.posterior.concentration,
+                       &fit.posterior.rest_concentration, &fit.posterior.mean_precision,
+                       &fit.posterior.degrees_of_freedom}) {
+    rearrange(*values, components);
+  }
+  rearrange(fit.degenerate, components);
   if (mixture.covariance_type != CovarianceType::tied) {
     rearrange(mixture.covariances, components);
     rearrange(mixture.precisions_cholesky, components);
   }
-  return mixture;
+  return fit;
 }
 
 void require_valid(const GaussianMixtureOptions& options, const MixtureShape& shape) {
@@ -60,11 +79,68 @@ void require_valid(const GaussianMixtureOptions& options, const MixtureShape& sh
     reject("The given start does not match n_components and the ", shape.n_features,
            " features of X.");
   }
+  const PriorOptions prior = options.variational.value_or(PriorOptions{});
+  if (!fits(options.fixed.weights, shape.n_components) ||
+      !fits(options.fixed.means, shape.n_components) ||
+      !fits(options.fixed.covariances, shape.n_covariances()) ||
+      !fits(options.covariances_init, std::ssize(options.precisions_cholesky_init)) ||
+      !fits(prior.mean, shape.n_features) || !fits(prior.covariance, shape.covariance_size())) {
+    reject("The options' arrays do not match n_components and the ", shape.n_features,
+           " features of X.");
+  }
   if (options.n_init < 1) reject("n_init must be at least 1.");
 }
 
-double final_objective(const GaussianMixtureFit& fit) {
-  return fit.trace.objectives.empty() ? 0 : fit.trace.objectives.back();
+bool is_better(const GaussianMixtureFit& a, const GaussianMixtureFit& b) {
+  const auto rank = [](const GaussianMixtureFit& fit) {
+    return std::pair(-std::ranges::count(fit.degenerate, 1),
+                     fit.trace.objectives.empty() ? 0 : fit.trace.objectives.back());
+  };
+  return rank(a) > rank(b);
+}
+
+GaussianMixtureFit fit_from(const Problem& problem, Estimate start,
+                            const GaussianMixtureOptions& options, const Team& team,
+                            const Observer<Mixture>& observer) {
+  Observer<Estimate> presenter;
+  if (observer) {
+    presenter = [&](Index iteration, double objective, const Estimate& estimate) {
+      return observer(iteration, objective,
+                      present(problem, estimate, options.order, team).mixture);
+    };
+  }
+  const auto run = [&](auto model, Index most_steps) {
+    Trace trace = iterate(model, options.max_iter.value_or(most_steps), team, presenter);
+    GaussianMixtureFit fit = present(problem, std::move(model.parameters()), options.order, team);
+    fit.trace = std::move(trace);
+    return fit;
+  };
+  EmStep step(problem, team);
+  if (!options.resumes) step.add_prior(start);
+  if (options.tol)
+    return run(PlainEm(step, std::move(start), *options.tol, options.previous_objective),
+               kMostPlainSteps);
+  return run(RetryingEm(step, std::move(start), !options.max_iter), kMostSteps);
+}
+
+Prior prior_for(const Problem& problem, const GaussianMixtureOptions& options,
+                const PriorOptions& wanted, const Team& team) {
+  const bool adapts = (wanted.adapt_mean_precision && !wanted.mean_precision) ||
+                      (wanted.adapt_covariance && wanted.covariance.empty());
+  if (!adapts) return choose_prior(problem, wanted, {}, team);
+  // One prior for all restarts, so that their bounds can be compared.
+  Problem unregularised = problem;
+  unregularised.reg_covar.reset();
+  GaussianMixtureOptions pilot = options;
+  pilot.start = MixtureStart::kmeans;
+  EmStep step(unregularised, team);
+  ConvergingEm em(
+      step,
+      std::move(starting_estimates(unregularised, pilot, Random(options.seed).fork(-1), team)[0]),
+      {});
+  constexpr Index kPilotSteps = 3;
+  em.run(kPilotSteps);
+  return choose_prior(unregularised, wanted, em.parameters(), team);
 }
 
 }  // namespace
@@ -75,35 +151,50 @@ GaussianMixtureFit fit_gaussian_mixture(const Source& source, const GaussianMixt
   const MixtureShape shape{options.covariance_type, options.n_components, rows.n_features};
   rows.require_rows_for(options.n_components, "n_components");
   require_valid(options, shape);
+  EmStep::require_memory_for(shape);
+  const Columns columns(source);
+  Problem problem{&source, &columns, shape, options.reg_covar, options.fixed};
+
+  if (!options.reg_covar) rows.require_no_underflow();
   // Bad values are otherwise found by the first iteration.
   if (options.max_iter == 0) measure_overall(source, CovarianceType::diag, team);
-
-  Observer<Mixture> ordered_observer;
-  if (observer) {
-    ordered_observer = [&](Index iteration, double objective, const Mixture& mixture) {
-      return observer(iteration, objective, in_order(mixture, options.order));
-    };
+  Prior prior;
+  if (options.variational) {
+    prior = prior_for(problem, options, *options.variational, team);
+    problem.prior = &prior;
   }
-  const auto run = [&](Index start, const Team& job_team) {
-    EmStep step(source, shape, options.reg_covar, job_team);
-    PlainEm model(step, starting_mixture(rows, options, Random(options.seed).fork(start), job_team),
-                  options);
-    Trace trace = iterate(model, options.max_iter, job_team, ordered_observer);
-    return GaussianMixtureFit{in_order(std::move(model.parameters()), options.order),
-                              std::move(trace)};
+
+  const auto run = [&](Index attempt, const Team& job_team) {
+    std::vector<Estimate> starts =
+        starting_estimates(problem, options, Random(options.seed).fork(attempt), job_team);
+    GaussianMixtureFit best;
+    for (Estimate& start : starts) {
+      const bool first = &start == starts.data();
+      // A start that has collapsed already is no way out of a collapse.
+      if (!first && std::ranges::count(degenerate_components(problem, start, job_team), 1) > 0)
+        break;
+      GaussianMixtureFit fit = fit_from(problem, std::move(start), options, job_team, observer);
+      const bool done = std::ranges::count(fit.degenerate, 1) == 0 ||
+                        fit.trace.ending == Ending::stopped_by_observer;
+      if (first || done || is_better(fit, best)) best = std::move(fit);
+      if (done) break;
+    }
+    return best;
   };
-  return best_of_starts(options.has_whole_start() ? 1 : options.n_init,
-                        pass_cycles(shape, rows.precision) * static_cast<double>(rows.n_samples),
-                        static_cast<bool>(observer), team, run, [](const auto& a, const auto& b) {
-                          return final_objective(a) > final_objective(b);
-                        });
+  return best_of_starts(options.has_whole_start() ? 1 : options.n_init, problem.cycles_per_pass(),
+                        static_cast<bool>(observer), team, run, is_better);
+}
+
+GaussianMixtureFit fit_gaussian_mixture(const Dataset& rows, const GaussianMixtureOptions& options,
+                                        const Team& team, const Observer<Mixture>& observer) {
+  return fit_gaussian_mixture(MemorySource(rows), options, team, observer);
 }
 
 GaussianMixtureFit fit_gaussian_mixture(const Rows& rows, const GaussianMixtureOptions& options,
                                         const Execution& execution,
                                         const Observer<Mixture>& observer) {
   Supervisor supervisor(execution);
-  return fit_gaussian_mixture(MemorySource(Dataset(rows)), options, Team(supervisor), observer);
+  return fit_gaussian_mixture(Dataset(rows), options, Team(supervisor), observer);
 }
 
 }  // namespace gmmfast

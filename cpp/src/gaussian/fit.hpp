@@ -9,4 +9,8 @@ namespace gmmfast {
 GaussianMixtureFit fit_gaussian_mixture(const Source& source, const GaussianMixtureOptions& options,
                                         const Team& team, const Observer<Mixture>& observer = {});
 
+/// The same for rows in memory.
+GaussianMixtureFit fit_gaussian_mixture(const Dataset& rows, const GaussianMixtureOptions& options,
+                                        const Team& team, const Observer<Mixture>& observer = {});
+
 }  // namespace gmmfast

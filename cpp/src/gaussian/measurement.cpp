@@ -78,25 +78,21 @@ Measurer::Measurer(const Source& source, const MixtureShape& shape, double ridge
       team_(team),
       precision_(source.sample_rows().precision) {}
 
-bool Measurer::raise_precision() {
-  return std::exchange(precision_, Precision::float64) == Precision::float32;
-}
-
-Measurement Measurer::measure(const Mixture& mixture) {
+Measurement Measurer::measure(const MixtureView& mixture, std::span<const double> covariances) {
   if (shape_.covariance_type == CovarianceType::tied && shape_.n_features > 1) {
     if (overall_.covariances.empty()) {
       overall_ = measure_overall(*source_, CovarianceType::full, team_);
     }
-    if (can_subtract_from_total(mixture.covariances)) {
-      const MomentRequest request{mixture.view(), mixture.means, Moment::means, precision_};
+    if (can_subtract_from_total(covariances)) {
+      const MomentRequest request{mixture, mixture.means, Moment::means, precision_};
       Measurement measurement = run(request);
-      if (is_precise(measurement, request, mixture.covariances) &&
+      if (is_precise(measurement, request, covariances) &&
           can_subtract_from_total(measurement.covariances)) {
         return measurement;
       }
     }
   }
-  return measure(mixture.view(), mixture.means, mixture.covariances);
+  return measure(mixture, mixture.means, covariances);
 }
 
 Measurement Measurer::measure(const Assignment& assignment, std::span<const double> anchors,
@@ -146,13 +142,20 @@ bool Measurer::is_precise(const Measurement& measurement, const MomentRequest& r
     for (Index j = 0; j < shape_.n_features; ++j) {
       const Index i = k * shape_.n_features + j;
       const Index entry = variance_index(shape_, k, j);
-      const double variance = measurement.covariances[entry] + ridge_;
+      const double variance = padded(measurement.covariances, k, j);
       const double shift = measurement.statistics.means[i] - request.anchors[i];
       const double cancelled = shift * shift + (check_shrinkage ? old_covariances[entry] : 0);
       if (cancelled > limit * variance || variance < smallest) return false;
     }
   }
   return true;
+}
+
+double Measurer::padded(std::span<const double> covariances, Index k, Index j) const {
+  const double variance = covariances[variance_index(shape_, k, j)] + ridge_;
+  if (slack_.empty()) return variance;
+  return variance +
+         slack_[k % shape_.n_covariances() * shape_.n_variances() + j % shape_.n_variances()];
 }
 
 bool Measurer::can_subtract_from_total(std::span<const double> covariance) const {
@@ -165,12 +168,13 @@ bool Measurer::can_subtract_from_total(std::span<const double> covariance) const
         precision_ == Precision::float64 ? overall_.statistics.means[j % shape_.n_features] : 0;
     const double cancelled =
         overall_.covariances[j] + std::abs(mean) * std::sqrt(overall_.covariances[j]);
-    if (cancelled > limit * (covariance[j] + ridge_)) return false;
+    if (cancelled > limit * padded(covariance, 0, j % shape_.n_features)) return false;
   }
   return true;
 }
 
-Measurement measure_overall(const Source& source, CovarianceType type, const Team& team) {
+Measurement measure_overall(const Source& source, CovarianceType type, const Team& team,
+                            Precision least_precision) {
   const Dataset& rows = source.sample_rows();
   // The median of a few rows is near the mean in all but contrived data, and exact in a constant
   // column.
@@ -185,7 +189,9 @@ Measurement measure_overall(const Source& source, CovarianceType type, const Tea
     std::ranges::sort(probes);
     anchor[j] = probes[kProbes / 2];
   }
-  return Measurer(source, {type, 1, rows.n_features}, 0, team).measure(AllRows{}, anchor);
+  Measurer measurer(source, {type, 1, rows.n_features}, 0, team);
+  if (least_precision == Precision::float64) measurer.raise_precision();
+  return measurer.measure(AllRows{}, anchor);
 }
 
 std::vector<double> overall_mean_for_each(const Source& source, Index n_components,

@@ -32,31 +32,39 @@ class Measurer {
   Measurer(const Source& source, const MixtureShape& shape, double ridge, const Team& team);
 
   /// With responsibilities from an E-step. A tied covariance may come without the scatter.
-  Measurement measure(const Mixture& mixture);
+  Measurement measure(const MixtureView& mixture, std::span<const double> covariances);
   /// With any responsibilities. `anchors` are guesses at the means; `old_covariances`, if the
   /// assignment is an E-step, are that mixture's.
   Measurement measure(const Assignment& assignment, std::span<const double> anchors,
                       std::span<const double> old_covariances = {});
 
-  /// Moves all later passes to float64. Returns false if they were there already.
-  bool raise_precision();
+  /// More that will be added to the variances, (n_covariances, n_variances); or empty for nothing.
+  void set_slack(std::span<const double> slack) { slack_.assign(slack.begin(), slack.end()); }
+
+  [[nodiscard]] Precision precision() const { return precision_; }
+  /// Moves all later passes to float64.
+  void raise_precision() { precision_ = Precision::float64; }
 
  private:
   Measurement run(const MomentRequest& request) const;
   [[nodiscard]] bool is_precise(const Measurement& measurement, const MomentRequest& request,
                                 std::span<const double> old_covariances) const;
+  /// A variance, with all that will be added to it.
+  [[nodiscard]] double padded(std::span<const double> covariances, Index k, Index j) const;
   [[nodiscard]] bool can_subtract_from_total(std::span<const double> covariance) const;
 
   const Source* source_;
   MixtureShape shape_;
   double ridge_;
+  std::vector<double> slack_;
   Team team_;
   Precision precision_;
   Measurement overall_;  ///< Of all rows as one component; for tied covariances, when first needed.
 };
 
 /// The mean and covariance of all rows, as a measurement with one component of the given type.
-Measurement measure_overall(const Source& source, CovarianceType type, const Team& team);
+Measurement measure_overall(const Source& source, CovarianceType type, const Team& team,
+                            Precision least_precision = Precision::float32);
 
 /// Anchors for responsibilities that give no better hint of the means.
 std::vector<double> overall_mean_for_each(const Source& source, Index n_components,

@@ -57,6 +57,11 @@ void write_strip(RowOutput output, Column<T>* terms, Index n_components, RowRang
       }
       unpack_strip(terms, n_components, strip.count, out + strip.first * n_components);
       return;
+    case RowOutput::log_joint:
+      for (int v = 0; v < kStripVectors; ++v) scale_terms(terms, n_components, v, broadcast(kLn2));
+      unpack_strip(terms, n_components, strip.count, out + strip.first * n_components);
+      exponentiate(terms, n_components, peak, log_density);
+      return;
     case RowOutput::responsibilities:
       exponentiate(terms, n_components, peak, log_density);
       for (int v = 0; v < kStripVectors; ++v)
@@ -120,6 +125,8 @@ bool is_finite(const Score& score) {
   return std::isfinite(score.log_likelihood) && std::isfinite(score.completed_log_likelihood);
 }
 
+}  // namespace
+
 void require_valid(const MixtureView& mixture) {
   double total = 0;
   for (Index k = 0; k < mixture.n_components; ++k) {
@@ -129,6 +136,8 @@ void require_valid(const MixtureView& mixture) {
              "; it must be finite and not negative.");
     }
     total += weight;
+    if (!mixture.log_weights.empty() && !std::isfinite(mixture.log_weights[k]))
+      reject("The posterior of component ", k, " is not valid.");
     for (Index j = 0; j < mixture.n_features; ++j) {
       if (!std::isfinite(mixture.means[k * mixture.n_features + j])) {
         reject("The mean of component ", k, " is not finite.");
@@ -141,7 +150,11 @@ void require_valid(const MixtureView& mixture) {
   if (total == 0) reject("The weights of the components are all zero.");
 }
 
-}  // namespace
+double information_criterion(Criterion criterion, const Score& score, double n_parameters) {
+  const double penalty = criterion == Criterion::aic ? 2 : std::log(score.total_weight);
+  return penalty * n_parameters -
+         2 * (criterion == Criterion::icl ? score.completed_log_likelihood : score.log_likelihood);
+}
 
 Score score_rows(const MixtureView& mixture, const Dataset& rows, RowOutput output,
                  void* destination, const Team& team) {

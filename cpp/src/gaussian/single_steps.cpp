@@ -14,11 +14,32 @@ Mixture maximise_given(const MixtureShape& shape, const Rows& rows, const Assign
   const Team team(supervisor);
   const MemorySource source{Dataset(rows)};
   source.sample_rows().require_features(shape.n_features);
-  EmStep step(source, shape, reg_covar, team);
-  return step.maximise(assignment, overall_mean_for_each(source, shape.n_components, team));
+  const Columns columns(source);
+  EmStep step({&source, &columns, shape, reg_covar}, team);
+  return step.maximise(assignment, overall_mean_for_each(source, shape.n_components, team)).mixture;
 }
 
 }  // namespace
+
+void require_probabilities(const Rows& responsibilities, std::string_view name) {
+  for (Index row = 0; row < responsibilities.n_samples; ++row) {
+    double total = 0;
+    for (Index k = 0; k < responsibilities.n_features; ++k) {
+      const double value = responsibilities.at(row, k);
+      if (!(value >= 0)) {
+        reject(name, " must hold probabilities, but has ", value, " at row ", row, ", column ", k,
+               ".");
+      }
+      total += value;
+    }
+    // Loose enough for a table printed to two places.
+    constexpr double kTolerance = 0.02;
+    if (std::abs(total - 1) > kTolerance) {
+      reject("Each row of ", name, " must add up to 1, but row ", row, " adds up to ", total,
+             ". Pass row weights as sample_weight.");
+    }
+  }
+}
 
 Statistics statistics(const Mixture& mixture, const Rows& rows, const Execution& execution) {
   Supervisor supervisor(execution);
@@ -40,22 +61,7 @@ Mixture maximise(const MixtureShape& shape, const Rows& rows, const Rows& respon
       responsibilities.n_features != shape.n_components) {
     reject("r must have one row for each row of X and one column for each component.");
   }
-  for (Index row = 0; row < rows.n_samples; ++row) {
-    double total = 0;
-    for (Index k = 0; k < shape.n_components; ++k) {
-      const double value = responsibilities.at(row, k);
-      if (!(value >= 0)) {
-        reject("r must hold probabilities, but has ", value, " at row ", row, ", column ", k, ".");
-      }
-      total += value;
-    }
-    // Loose enough for a table printed to two places.
-    constexpr double kTolerance = 0.02;
-    if (std::abs(total - 1) > kTolerance) {
-      reject("Each row of r must add up to 1, but row ", row, " adds up to ", total,
-             ". Pass row weights as sample_weight.");
-    }
-  }
+  require_probabilities(responsibilities, "r");
   return maximise_given(shape, rows, responsibilities, reg_covar, execution);
 }
 

@@ -20,6 +20,12 @@ class Source {
   /// Rows in memory that stand for the data, to start from. They have the data's columns and
   /// precision, and live as long as the source.
   [[nodiscard]] virtual const Dataset& sample_rows() const = 0;
+
+  /// Of all rows.
+  [[nodiscard]] virtual double total_weight() const { return sample_rows().total_weight; }
+
+  /// The same rows without any values that were made up to complete them.
+  [[nodiscard]] virtual const Dataset& observed_rows() const { return sample_rows(); }
 };
 
 /// Rows that are all at hand, and so are their own sample.

@@ -4,7 +4,8 @@
 #include <numeric>
 
 #include "gaussian/covariance.hpp"
-#include "gaussian/em_step.hpp"
+#include "gaussian/floors.hpp"
+#include "gaussian/search.hpp"
 #include "kernels/buffer.hpp"
 #include "kmeans/fit.hpp"
 #include "kmeans/predict.hpp"
@@ -36,41 +37,80 @@ void revive_empty(Mixture& mixture, Index n_samples) {
   for (double& weight : mixture.weights) weight /= total;
 }
 
-Mixture estimated_start(const Dataset& rows, const MixtureShape& shape,
-                        const GaussianMixtureOptions& options, Random random, const Team& team) {
-  const MemorySource source(rows);
-  // Covariances that will be replaced by given ones must not be a reason to fail.
-  const bool covariances_given = !options.precisions_cholesky_init.empty();
-  const MixtureShape estimated =
-      covariances_given
-          ? MixtureShape{CovarianceType::spherical, shape.n_components, shape.n_features}
-          : shape;
-  EmStep step(source, estimated, covariances_given ? 1 : options.reg_covar, team);
-  if (options.start == MixtureStart::random_responsibilities || shape.n_components == 1) {
-    const auto anchors = overall_mean_for_each(source, shape.n_components, team);
-    if (options.start == MixtureStart::kmeans) return step.maximise(AllRows{}, anchors);
-    if (options.start == MixtureStart::random_responsibilities)
-      return step.maximise(random, anchors);
+/// A float32 copy, centred and scaled. Whitening also takes out the correlations.
+std::vector<float> rescaled(const Source& source, Scaling scaling, const Team& team) {
+  const Dataset& rows = source.sample_rows();
+  const Index d = rows.n_features;
+  const MixtureShape shape{
+      scaling == Scaling::whitened ? CovarianceType::full : CovarianceType::diag, 1, d};
+  Measurement overall = measure_overall(source, shape.covariance_type, team);
+  // Without this, whitening would blow up directions that hold nothing but rounding.
+  constexpr double kShrinkage = 1e-3;
+  for (Index j = 0; j < d; ++j) {
+    double& variance = overall.covariances[variance_index(shape, 0, j)];
+    variance = std::isnormal(variance) ? variance * (1 + kShrinkage) : 1;
   }
+  std::vector<double> factor(overall.covariances.size());
+  factorise(shape, overall.covariances.data(), factor.data());
+  std::vector<float> values(rows.n_samples * d);
+  team.for_each(rows.n_samples, static_cast<double>(d + shape.covariance_size() / 8),
+                [&](Index row) {
+                  float* out = &values[row * d];
+                  for (Index i = 0; i < d; ++i) {
+                    const double deviation = rows.at(row, i) - overall.statistics.means[i];
+                    const double* entries = &factor[variance_index(shape, 0, i)];
+                    for (Index j = 0; j < (shape.has_matrices() ? d - i : 1); ++j)
+                      out[i + j] += static_cast<float>(deviation * entries[j]);
+                  }
+                });
+  return values;
+}
 
-  Buffer<Label> buffer;
+std::vector<Estimate> estimated_starts(const Problem& whole, const GaussianMixtureOptions& options,
+                                       Random random, const Team& team) {
+  const Dataset& rows = whole.source->sample_rows();
+  const MemorySource source(rows);
+  Problem problem{&source, whole.columns, whole.shape, whole.reg_covar};
+  const Index n_components = problem.shape.n_components;
+  if (!options.precisions_cholesky_init.empty()) {
+    // Covariances that will be replaced by given ones must not be a reason to fail.
+    problem.shape.covariance_type = CovarianceType::spherical;
+    problem.reg_covar = 1;
+  }
+  const bool nothing_given = options.weights_init.empty() && options.means_init.empty() &&
+                             options.precisions_cholesky_init.empty();
+  if (options.start == MixtureStart::search && nothing_given && n_components > 1)
+    return search_starts(problem, random, team);
+
+  EmStep step(problem, team);
+  std::vector<Estimate> starts;
   std::vector<double> means(options.means_init.begin(), options.means_init.end());
-  if (means.empty() && options.start == MixtureStart::kmeans) {
-    const KMeansOptions kmeans{.n_clusters = shape.n_components, .seed = random.bits()};
-    means = cluster(rows, kmeans, buffer.reserve(rows.n_samples), team).centres;
-    return step.maximise(buffer.data(), means);
+  const bool clustered =
+      options.start == MixtureStart::search || options.start == MixtureStart::kmeans;
+  if (options.start == MixtureStart::random_responsibilities) {
+    starts.push_back(step.maximise(random, overall_mean_for_each(source, n_components, team)));
+    return starts;
+  }
+  if (clustered && (means.empty() || n_components == 1)) {
+    starts.push_back(
+        n_components == 1
+            ? step.maximise(AllRows{}, overall_mean_for_each(source, 1, team))
+            : kmeans_start(step, Scaling::raw, random.bits(), KMeansOptions().max_iter));
+    return starts;
   }
   if (means.empty()) {
     means = rows.gather(options.start == MixtureStart::random_rows
-                            ? draw_distinct_rows(rows, shape.n_components, random)
-                            : kmeans_plus_plus(rows, shape.n_components, random, team));
-    if (options.reg_covar > 0) return spikes_at(std::move(means), estimated, options.reg_covar);
+                            ? draw_distinct_rows(rows, n_components, random)
+                            : kmeans_plus_plus(rows, n_components, random, team));
+    if (const double ridge = problem.reg_covar.value_or(0); ridge > 0)
+      return {{spikes_at(std::move(means), problem.shape, ridge)}};
   }
   // Each mean gets the weight and the spread of the rows nearest to it.
-  nearest_centres(means, rows, buffer.reserve(rows.n_samples), team);
-  Mixture mixture = step.maximise(buffer.data(), means);
-  mixture.means = std::move(means);
-  return mixture;
+  Buffer<Label> labels;
+  nearest_centres(means, rows, labels.reserve(rows.n_samples), team);
+  starts.push_back(step.maximise(labels.data(), means));
+  starts[0].mixture.means = std::move(means);
+  return starts;
 }
 
 void assign_if_given(std::vector<double>& values, std::span<const double> given) {
@@ -79,22 +119,49 @@ void assign_if_given(std::vector<double>& values, std::span<const double> given)
 
 }  // namespace
 
-Mixture starting_mixture(const Dataset& rows, const GaussianMixtureOptions& options, Random random,
-                         const Team& team) {
-  const MixtureShape shape{options.covariance_type, options.n_components, rows.n_features};
-  Mixture mixture;
-  if (!options.has_whole_start()) {
-    mixture = estimated_start(rows, shape, options, random, team);
-    revive_empty(mixture, rows.n_samples);
+Estimate kmeans_start(EmStep& step, Scaling scaling, std::uint64_t seed, Index max_iter) {
+  const Source& source = *step.problem().source;
+  const Dataset& rows = source.sample_rows();
+  const KMeansOptions options{
+      .n_clusters = step.problem().shape.n_components, .max_iter = max_iter, .seed = seed};
+  Buffer<Label> buffer;
+  Label* labels = buffer.reserve(rows.n_samples);
+  std::vector<double> anchors;
+  if (scaling == Scaling::raw) {
+    anchors = cluster(rows, options, labels, step.team()).centres;
+  } else {
+    const std::vector<float> values = rescaled(source, scaling, step.team());
+    Rows scaled = Rows::contiguous(values.data(), rows.n_samples, rows.n_features);
+    scaled.weights = rows.weights;
+    cluster(Dataset(scaled), options, labels, step.team());
+    // Any row of a cluster is near enough to its mean.
+    std::vector<Index> members(options.n_clusters);
+    for (Index row = 0; row < rows.n_samples; ++row) members[labels[row]] = row;
+    anchors = rows.gather(members);
   }
-  static_cast<MixtureShape&>(mixture) = shape;
+  Estimate estimate = step.maximise(labels, anchors);
+  revive_empty(estimate.mixture, rows.n_samples);
+  return estimate;
+}
+
+std::vector<Estimate> starting_estimates(const Problem& problem,
+                                         const GaussianMixtureOptions& options, Random random,
+                                         const Team& team) {
+  std::vector<Estimate> starts = options.has_whole_start()
+                                     ? std::vector<Estimate>(1)
+                                     : estimated_starts(problem, options, random, team);
+  Mixture& mixture = starts[0].mixture;
+  if (!options.has_whole_start()) revive_empty(mixture, problem.source->sample_rows().n_samples);
+  static_cast<MixtureShape&>(mixture) = problem.shape;
   assign_if_given(mixture.weights, options.weights_init);
   assign_if_given(mixture.means, options.means_init);
   assign_if_given(mixture.precisions_cholesky, options.precisions_cholesky_init);
   if (!options.precisions_cholesky_init.empty()) {
-    mixture.covariances = covariances_from_cholesky(shape, mixture.precisions_cholesky, team);
+    mixture.covariances =
+        covariances_from_cholesky(problem.shape, mixture.precisions_cholesky, team);
   }
-  return mixture;
+  assign_if_given(mixture.covariances, options.covariances_init);
+  return starts;
 }
 
 }  // namespace gmmfast

@@ -1,14 +1,24 @@
 // The parameters that EM begins from.
 #pragma once
 
-#include "gaussian/source.hpp"
+#include <vector>
+
+#include "gaussian/em_step.hpp"
 #include "gmmfast/gaussian_mixture.hpp"
 #include "random.hpp"
 
 namespace gmmfast {
 
-/// Combines the parts that `options` gives with what its start method finds in `rows`.
-Mixture starting_mixture(const Dataset& rows, const GaussianMixtureOptions& options, Random random,
-                         const Team& team);
+/// How the columns are scaled for k-means.
+enum class Scaling : std::uint8_t { raw, standardised, whitened };
+
+/// The M-step of a k-means clustering of the step's rows, which must be in memory.
+Estimate kmeans_start(EmStep& step, Scaling scaling, std::uint64_t seed, Index max_iter);
+
+/// Combines the parts that `options` gives with what its start method finds in the sample rows.
+/// Any starts after the first are to fall back on if that one collapses.
+std::vector<Estimate> starting_estimates(const Problem& problem,
+                                         const GaussianMixtureOptions& options, Random random,
+                                         const Team& team);
 
 }  // namespace gmmfast

@@ -2,27 +2,9 @@
 
 #include <algorithm>
 
+#include "kernels/sum_of.hpp"
+
 namespace gmmfast {
-namespace {
-
-/// The sum of term(0) ... term(n - 1), in an order that the compiler may vectorise.
-template <class Term>
-double sum_of(Index n, const Term& term) {
-  constexpr Index kWidth = 8;
-  double sum = 0;
-  Index j = 0;
-  if (n >= kWidth) {
-    double sums[kWidth] = {};
-    for (; j + kWidth <= n; j += kWidth) {
-      for (Index i = 0; i < kWidth; ++i) sums[i] += term(j + i);
-    }
-    for (const double part : sums) sum += part;
-  }
-  for (; j < n; ++j) sum += term(j);
-  return sum;
-}
-
-}  // namespace
 
 void ClusterSums::reset(Index k, const double* point) {
   std::copy_n(point, n_features_, &anchors_[k * n_features_]);

@@ -1,0 +1,38 @@
+// What a mixture fit works on, and what it carries from step to step.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "gaussian/columns.hpp"
+#include "gaussian/source.hpp"
+#include "gmmfast/gaussian_mixture.hpp"
+
+namespace gmmfast {
+
+struct Problem {
+  const Source* source;
+  const Columns* columns;  ///< Of all the data, even where `source` is a subsample.
+  MixtureShape shape;
+  std::optional<double> reg_covar;  ///< Empty for floors.
+  FixedParameters fixed;
+  const Prior* prior = nullptr;  ///< Makes it variational.
+
+  [[nodiscard]] double cycles_per_pass() const {
+    const Dataset& rows = source->sample_rows();
+    return pass_cycles(shape, rows.precision) * static_cast<double>(rows.n_samples);
+  }
+};
+
+/// In a variational fit, the mixture's weights are the components' shares of the rows, and its
+/// means and precisions are the posterior's expectations.
+struct Estimate {
+  Mixture mixture;
+  /// (n_covariances, n_variances) least variances, zero where there is none; empty before any.
+  std::vector<double> floors;
+  std::vector<char>
+      excused;  ///< (n_variances,) columns that are floored through no component's fault.
+  std::vector<char> held;  ///< (n_covariances,) whether another floor holds the covariance up.
+};
+
+}  // namespace gmmfast

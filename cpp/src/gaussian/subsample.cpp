@@ -1,0 +1,119 @@
+#include "gaussian/subsample.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "blocks.hpp"
+#include "gaussian/scoring.hpp"
+#include "gaussian/starts.hpp"
+#include "kernels/simd.hpp"
+
+namespace gmmfast {
+namespace {
+
+constexpr Index kStrata = 48;
+/// Of the sample's size: how many rows each stratum keeps, if it has them.
+constexpr double kStratumShare = 1.0 / 32;
+
+Rows some_of(const Rows& rows, RowRange range) {
+  Rows part = rows;
+  part.data =
+      static_cast<const char*>(rows.data) + range.first * rows.row_stride * rows.value_bytes();
+  part.n_samples = range.count;
+  part.weights = nullptr;
+  return part;
+}
+
+/// Sorts the rows into octaves of how far their log density lies below the pilot's mean.
+std::vector<std::uint8_t> stratify(const Dataset& rows, const Mixture& pilot, double typical,
+                                   const Team& team) {
+  std::vector<std::uint8_t> strata(rows.n_samples);
+  const double per_deviation = 1 / std::sqrt(2.0 * static_cast<double>(rows.n_features));
+  Blocks(rows.n_samples, pass_cycles(pilot, rows.precision), 1, 4096)
+      .for_each(team, [&](RowRange block) {
+        with_precision(rows.precision, [&]<class T>(T) {
+          std::vector<T> log_densities(block.count);
+          score_rows(pilot.view(), Dataset(some_of(rows, block)), RowOutput::log_density,
+                     log_densities.data(), team.alone());
+          for (Index i = 0; i < block.count; ++i) {
+            const double excess =
+                std::clamp((typical - log_densities[i]) * per_deviation, 0.0, 0x1p46);
+            strata[block.first + i] =
+                static_cast<std::uint8_t>(std::bit_width(static_cast<std::uint64_t>(excess)));
+          }
+        });
+      });
+  return strata;
+}
+
+}  // namespace
+
+Subsample::Subsample(const Problem& problem, Index size, Random random, const Team& team)
+    : source_(Dataset(draw(problem, size, random, team))) {}
+
+Rows Subsample::draw(const Problem& problem, Index size, Random random, const Team& team) {
+  const Dataset& rows = problem.source->sample_rows();
+
+  std::vector<Index> chosen;
+  // Walks along the rows' chances and takes a row wherever they pass a random mark in each unit.
+  const auto draw_with = [&](const auto& chance_of) {
+    chosen.clear();
+    weights_.clear();
+    double mark = random.uniform();
+    double until_mark = mark;
+    for (Index row = 0; row < rows.n_samples; ++row) {
+      const double chance = std::min(chance_of(row), 1.0);
+      if (chance < 1 && (until_mark -= chance) >= 0) continue;
+      chosen.push_back(row);
+      weights_.push_back(rows.weight(row) / chance);
+      if (chance == 1) continue;
+      const double next_mark = random.uniform();
+      until_mark = std::max(until_mark + 1 - mark + next_mark, 0.0);
+      mark = next_mark;
+    }
+    return copy(rows, chosen);
+  };
+
+  const double rate = static_cast<double>(size) / rows.total_weight;
+  const double pilot_rate =
+      std::min(rate, std::max(2000.0, 20.0 * static_cast<double>(problem.shape.n_components)) /
+                         rows.total_weight);
+  const MemorySource uniform{
+      Dataset(draw_with([&](Index row) { return pilot_rate * rows.weight(row); }))};
+  const Dataset& few = uniform.sample_rows();
+  EmStep step({&uniform,
+               problem.columns,
+               {CovarianceType::diag, std::min(problem.shape.n_components, few.n_samples),
+                rows.n_features}},
+              team);
+  const Mixture pilot = kmeans_start(step, Scaling::standardised, random.bits(), 10).mixture;
+  const double typical =
+      score_rows(pilot.view(), few, RowOutput::none, nullptr, team).log_likelihood /
+      few.total_weight;
+
+  const std::vector<std::uint8_t> strata = stratify(rows, pilot, typical, team);
+  std::array<double, kStrata> rates{};
+  for (Index row = 0; row < rows.n_samples; ++row) {
+    if (strata[row] > 0) rates[strata[row]] += rows.weight(row);
+  }
+  for (double& entry : rates)
+    entry = entry > 0 ? std::max(rate, kStratumShare * static_cast<double>(size) / entry) : rate;
+
+  return draw_with([&](Index row) { return rates[strata[row]] * rows.weight(row); });
+}
+
+Rows Subsample::copy(const Dataset& rows, const std::vector<Index>& chosen) {
+  doubles_ = rows.gather(chosen);
+  Rows view = Rows::contiguous(doubles_.data(), std::ssize(chosen), rows.n_features);
+  if (rows.precision == Precision::float32) {
+    floats_.assign(doubles_.begin(), doubles_.end());
+    doubles_ = {};
+    view = Rows::contiguous(floats_.data(), std::ssize(chosen), rows.n_features);
+  }
+  view.weights = weights_.data();
+  return view;
+}
+
+}  // namespace gmmfast

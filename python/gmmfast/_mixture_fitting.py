@@ -1,0 +1,197 @@
+"""What fitting a plain and a variational mixture have in common."""
+
+import math
+from typing import Any, TypeVar
+
+import numpy as np
+
+from . import _native, _options
+from ._distribution import Mixture
+from ._input import as_rows, as_weights, column_names, require_same_names
+from ._mixture_estimator import MixtureEstimator
+from ._parameters import Layout, in_precision
+from ._progress import Callback, observing
+from ._types import Auto, Data, Doubles, Integers, Names
+from .exceptions import _warn
+
+_Self = TypeVar("_Self", bound="MixtureFitter")
+
+_STARTS = ("auto", "kmeans", "k-means++", "random_from_data", "random")
+_UNSET = dict.fromkeys(
+    (
+        *("weights_init", "means_init", "precisions_cholesky_init", "covariances_init"),
+        *("fixed_weights", "fixed_means", "fixed_covariances", "prior"),
+    )
+)
+
+
+class MixtureFitter(MixtureEstimator):
+    n_components: int
+    tol: float | Auto
+    reg_covar: float | Auto
+    max_iter: int | Auto
+    n_init: int
+    init_params: str | Mixture
+    warm_start: bool
+    verbose: int
+    verbose_interval: int
+    order: str | None
+
+    converged_: bool
+    n_iter_: int
+    lower_bound_: float
+    lower_bounds_: list[float]
+
+    _objective_name = "log-likelihood"
+
+    def fit(
+        self: _Self,
+        X: Data,
+        y: object = None,
+        sample_weight: Data = None,
+        callback: Callback | None = None,
+    ) -> _Self:
+        """Fit the mixture to (n_samples, n_features) rows.
+
+        A `sample_weight` of w counts as w copies of the row. After each iteration,
+        ``callback(iteration, objective, mixture)`` gets the objective and the updated
+        :class:`Mixture`; if it returns True, the fit ends there.
+        """
+        rows, names = as_rows(X), column_names(X)
+        weights = as_weights(sample_weight, len(rows))
+        settings = self._settings(rows.shape[1], names)
+        settings["seed"] = _options.seed(self.random_state)
+        with observing(
+            callback,
+            lambda parameters: Mixture._trusted(self.covariance_type, names, **parameters),
+            verbose=_options.verbosity(self.verbose),
+            title="EM",
+            objective_name=self._objective_name,
+            interval=_options.integer(self.verbose_interval, "verbose_interval", 1),
+        ) as observer:
+            result = _native.core.fit_gaussian_mixture(
+                rows, weights, settings, observer, _options.thread_count(self.n_threads)
+            )
+        fitted = self._attributes(result, rows.dtype)
+        if concerns := self._concerns(result):
+            _warn(" ".join(concerns))
+        return self._adopt(fitted, names)
+
+    def fit_predict(
+        self,
+        X: Data,
+        y: object = None,
+        sample_weight: Data = None,
+        callback: Callback | None = None,
+    ) -> Integers:
+        """Fit the mixture, and return each row's likeliest component."""
+        return self.fit(X, y, sample_weight, callback).predict(X)
+
+    def _concerns(self, result: dict[str, Any]) -> list[str]:
+        """Return what the fit's one warning has to say."""
+        n_iter = len(result["objectives"])
+        if result["ending"] != "out_of_iterations" or n_iter == 0:
+            return []
+        return [
+            f"The best start did not converge in {n_iter} iterations. "
+            "Raise max_iter or tol, or try another start."
+        ]
+
+    def _layout(self, n_features: int) -> Layout:
+        return Layout(
+            _options.choice(self.covariance_type, "covariance_type", _options.COVARIANCE_TYPES),
+            _options.integer(self.n_components, "n_components", 1),
+            n_features,
+        )
+
+    def _settings(
+        self, n_features: int, names: Names | None, stack: int | None = None
+    ) -> dict[str, Any]:
+        """Return the checked arguments for the core. Starts may be `stack` deep, for a batch."""
+        auto, number = _options.is_auto, _options.non_negative
+        layout = self._layout(n_features)
+        settings: dict[str, Any] = {
+            **_UNSET,
+            "n_components": layout.n_components,
+            "covariance_type": layout.covariance_type,
+            "tol": None if auto(self.tol) else number(self.tol, "tol"),
+            "reg_covar": None if auto(self.reg_covar) else number(self.reg_covar, "reg_covar"),
+            "max_iter": None
+            if auto(self.max_iter)
+            else _options.integer(self.max_iter, "max_iter", 0),
+            "n_init": _options.integer(self.n_init, "n_init", 1),
+            "start": "auto",
+            "order": _options.choice(self.order, "order", _options.ORDERS),
+            "seed": 0,
+            "resumes": _options.boolean(self.warm_start, "warm_start")
+            and hasattr(self, "converged_"),
+            "previous_objective": -math.inf,
+        }
+        if isinstance(self.init_params, Mixture):
+            settings |= _start_at(self.init_params, "init_params", layout, names)
+        else:
+            settings["start"] = _options.choice(self.init_params, "init_params", _STARTS)
+        settings |= self._own_settings(layout, stack)
+        if settings["resumes"]:
+            settings |= _start_at(self.mixture_, "the previous fit", layout, names)
+            settings["weights_init"] = self._shares()
+            settings["previous_objective"] = getattr(self, "lower_bound_", -math.inf)
+        return settings
+
+    def _own_settings(self, layout: Layout, stack: int | None) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _shares(self) -> Doubles:
+        """Return each fitted component's share of the rows."""
+        return self.mixture_.weights
+
+    def _result_shapes(self, n_features: int) -> dict[str, tuple[int, ...]]:
+        """Return the shapes of the floats in a result of the core."""
+        layout = self._layout(n_features)
+        return {
+            "weights": (layout.n_components,),
+            "means": (layout.n_components, n_features),
+            "covariances": layout.covariances_shape,
+            "precisions_cholesky": layout.covariances_shape,
+        }
+
+    def _arrays(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
+        """Return the fitted arrays for a result of the core, or for a stack of results."""
+        factors = result["precisions_cholesky"]
+        layout = Layout(self.covariance_type, *result["means"].shape[-2:])
+        precisions = _native.core.precisions_from_cholesky(
+            *layout.stacked(factors), factors, _options.thread_count(self.n_threads)
+        )
+        arrays = {**result, "precisions": precisions.reshape(factors.shape)}
+        return {
+            f"{name}_": in_precision(arrays[name], dtype, name)
+            for name in ("weights", "means", "covariances", "precisions", "precisions_cholesky")
+        }
+
+    def _attributes(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
+        """Return all fitted attributes for a result of the core."""
+        objectives = result["objectives"].tolist()
+        return self._arrays(result, dtype) | {
+            "converged_": result["ending"] == "converged",
+            "n_iter_": len(objectives),
+            "lower_bounds_": objectives,
+            "lower_bound_": objectives[-1] if objectives else -math.inf,
+        }
+
+
+def _start_at(
+    mixture: Mixture, source: str, wanted: Layout, names: Names | None
+) -> dict[str, Doubles]:
+    for field, theirs, ours in zip(Layout._fields, mixture._layout, wanted, strict=True):
+        if theirs != ours:
+            raise ValueError(
+                f"Cannot start from {source}: it has {field}={theirs!r}, "
+                f"but this fit has {field}={ours!r}."
+            )
+    require_same_names(names, mixture._names)
+    return {
+        "weights_init": mixture.weights,
+        "means_init": mixture.means,
+        "precisions_cholesky_init": mixture._cholesky,
+        "covariances_init": mixture.covariances,
+    }
