@@ -1,6 +1,7 @@
 set(core_sources
   src/configuration.cpp
   src/dataset.cpp
+  src/general_em.cpp
   src/jobs.cpp
   src/machine.cpp
   src/team.cpp
@@ -24,6 +25,18 @@ set(core_sources
   src/kmeans/product_screen.cpp
   src/kmeans/seeding.cpp
   src/kmeans/sorted_rows.cpp
+  src/regression/bidiagonal.cpp
+  src/regression/decomposition.cpp
+  src/regression/evidence.cpp
+  src/regression/fit.cpp
+  src/regression/predict.cpp
+  src/regression/score.cpp
+  src/regression/search.cpp
+  src/regression/singular_values.cpp
+  src/regression/summarise.cpp
+  src/regression/summary.cpp
+  src/regression/triangle.cpp
+  src/regression/weight_covariance.cpp
 )
 
 # One library for each instruction set. Its flags are public, and no program may link two of these:

@@ -16,8 +16,10 @@ add_extension(_processor processor.cpp)
 
 foreach(isa IN LISTS GMMFAST_INSTRUCTION_SETS)
   add_extension(_core_${isa}
+    bayesian_ridge.cpp
     conversions.cpp
     gaussian_mixture.cpp
+    general_em.cpp
     kmeans.cpp
     mixture.cpp
     module.cpp

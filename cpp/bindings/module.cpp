@@ -16,4 +16,6 @@ PYBIND11_MODULE(GMMFAST_MODULE, module) {
   gmmfast::bindings::register_mixture(module);
   gmmfast::bindings::register_gaussian_mixture(module);
   gmmfast::bindings::register_kmeans(module);
+  gmmfast::bindings::register_bayesian_ridge(module);
+  gmmfast::bindings::register_general_em(module);
 }

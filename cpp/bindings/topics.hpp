@@ -9,6 +9,8 @@ namespace gmmfast::bindings {
 void register_mixture(py::module_& module);
 void register_gaussian_mixture(py::module_& module);
 void register_kmeans(py::module_& module);
+void register_bayesian_ridge(py::module_& module);
+void register_general_em(py::module_& module);
 
 // Conversions that one topic defines and others use.
 

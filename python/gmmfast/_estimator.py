@@ -108,7 +108,7 @@ class Estimator:
 
     def _adopt(self: _Self, fitted: dict[str, Any], names: Names | None) -> _Self:
         """Take on a finished fit all at once, so that a failed one changes nothing."""
-        fitted = {**fitted, "n_features_in_": fitted[self._locations].shape[1]}
+        fitted = {**fitted, "n_features_in_": fitted[self._locations].shape[-1]}
         if names is not None:
             fitted["feature_names_in_"] = names
         vars(self).update(fitted)

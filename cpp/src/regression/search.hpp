@@ -1,0 +1,17 @@
+// Searches along the ridge, the ratio of the two precisions, with their common scale at its best.
+//
+// The evidence can have several peaks, and plain updates crawl towards one that lies at a cap or
+// that many weights leave undetermined.
+#pragma once
+
+#include "regression/evidence.hpp"
+
+namespace gmmfast {
+
+/// Precisions on the slope of the highest peak that a coarse scan finds.
+Precisions scan_for_start(const Evidence& evidence);
+
+/// The peak that lies uphill of `start`, or `start` itself if that peak is no higher.
+Precisions climb(const Evidence& evidence, Precisions start);
+
+}  // namespace gmmfast
