@@ -35,8 +35,9 @@ class CheckedModel {
     reject("The log-likelihood from e_step is ",
            std::isnan(log_likelihood) ? "NaN" : sentence(log_likelihood), " at iteration ",
            iteration_, ", but must be finite. Check ",
-           iteration_ == 1 ? "the data and the starting parameters."
-                           : "what m_step returned: a probability or a variance may have reached 0.");
+           iteration_ == 1
+               ? "the data and the starting parameters."
+               : "what m_step returned: a probability or a variance may have reached 0.");
   }
 
   void require_no_fall(double log_likelihood) const {

@@ -164,7 +164,7 @@ class BayesianRidge(Estimator):
     def partial_fit(
         self, X: Data, y: Data, sample_weight: Data = None, callback: Callback | None = None
     ) -> "BayesianRidge":
-        """Add rows. The result is that of `fit` on all the rows since the last `fit`, and its own."""
+        """Add rows to those already fitted. The result is that of one `fit` on them all."""
         if not hasattr(self, "coef_"):
             return self.fit(X, y, sample_weight, callback)
         if not hasattr(self, "_summary"):

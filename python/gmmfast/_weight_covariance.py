@@ -30,7 +30,9 @@ class WeightCovariance:
         """Return ``sigma_``: the same writable array every time."""
         if self._handed_out is None:
             matrices = [
-                _native.core.dense_covariance(*self.factor(target, np.float64, n_threads), n_threads)
+                _native.core.dense_covariance(
+                    *self.factor(target, np.float64, n_threads), n_threads
+                )
                 for target in range(len(self._precisions))
             ]
             built = matrices[0] if self._summary.flat else np.stack(matrices)

@@ -47,7 +47,8 @@ GMMFAST_INLINE T row_product(const Stored* streamed, const T* cached, Index leng
   for (; j < length; j += kLanes<T>) {
     prefetch(streamed + j, kPrefetchDistance<Stored>, 1);
     const int count = static_cast<int>(std::min<Index>(kLanes<T>, length - j));
-    sums[0] = mul_add(load_first<T>(streamed + j, count), load_first<T>(cached + j, count), sums[0]);
+    sums[0] =
+        mul_add(load_first<T>(streamed + j, count), load_first<T>(cached + j, count), sums[0]);
   }
   return sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }

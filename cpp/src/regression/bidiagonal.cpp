@@ -57,6 +57,53 @@ void sweep_rows(const Step step, Lanes* rows, Index stride, double* tails, doubl
   }
 }
 
+/// Takes many rows through a step, in blocks that the shape alone sets.
+///
+/// Blocks::sum would deal them out anew at each step. Here a thread takes neighbouring blocks, and
+/// mostly the same ones as last time, which are still in its cache.
+class Sweeper {
+ public:
+  explicit Sweeper(Index stride) : stride_(stride) { partials_.reserve(kMostBlocks * stride); }
+
+  /// There is one row for each of `tails`. Sets `products` to their sum.
+  void sweep(const Step& step, Lanes* rows, std::span<double> tails, std::span<double> products,
+             const Team& team) const {
+    const Index n_rows = std::ssize(tails);
+    const Index n_blocks = n_rows * step.n_vectors < kLeastSharedVectors ? 1 : kMostBlocks;
+    const Index n_tasks = n_blocks == 1 ? 1 : std::min<Index>(n_blocks, team.size());
+    team.for_each(n_tasks, [&](Index task) {
+      const FlushSubnormals flush;
+      for (Index b = n_blocks * task / n_tasks; b < n_blocks * (task + 1) / n_tasks; ++b) {
+        std::fill_n(partial(b), products.size(), 0.0);
+        const Index first = n_rows * b / n_blocks;
+        const RowRange block{first, n_rows * (b + 1) / n_blocks - first};
+        block.in_pieces(kRowsAtOnce, [&](RowRange piece) {
+          with_constant<kRowsAtOnce>(piece.count, [&](auto count) {
+            sweep_rows<count>(step, rows + piece.first * stride_, stride_, &tails[piece.first],
+                              partial(b));
+          });
+        });
+      }
+    });
+    std::ranges::fill(products, 0.0);
+    for (Index b = 0; b < n_blocks; ++b) {
+      std::transform(products.begin(), products.end(), partial(b), products.begin(), std::plus{});
+    }
+  }
+
+ private:
+  static constexpr int kRowsAtOnce = 4;
+  static constexpr Index kMostBlocks = 8;
+  static constexpr Index kLeastSharedVectors = 16'000;
+
+  [[nodiscard]] double* partial(Index block) const {
+    return values_of(partials_.data() + block * stride_);
+  }
+
+  Index stride_;
+  Buffer<Lanes> partials_;
+};
+
 double sum_of_squares(const double* first, const double* end) {
   return std::inner_product(first, end, first, 0.0);
 }
@@ -67,6 +114,7 @@ BidiagonalForm::BidiagonalForm(const Rows& matrix, const Rows& targets, const Te
     : n_(matrix.n_samples),
       n_targets_(targets.n_features),
       stride_(ceil_div(n_ + n_targets_, kPanelColumns) / 2 * 2 + 1),
+      sizes_(n_),
       order_(n_),
       reflection_weights_(n_),
       bidiagonal_{std::vector<double>(n_), std::vector<double>(n_),
@@ -77,12 +125,11 @@ BidiagonalForm::BidiagonalForm(const Rows& matrix, const Rows& targets, const Te
 
 /// With the largest columns first, those in much smaller units keep their digits.
 void BidiagonalForm::copy_sorted(const Rows& matrix, const Rows& targets) {
-  std::vector<double> sizes(n_);
   for (Index i = 0; i < n_; ++i) {
-    for (Index j = 0; j < n_; ++j) sizes[j] += std::abs(matrix.at(i, j));
+    for (Index j = 0; j < n_; ++j) sizes_[j] += std::abs(matrix.at(i, j));
   }
   std::iota(order_.begin(), order_.end(), 0);
-  std::ranges::stable_sort(order_, [&](Index a, Index b) { return sizes[a] > sizes[b]; });
+  std::ranges::stable_sort(order_, [&](Index a, Index b) { return sizes_[a] > sizes_[b]; });
   rows_.reserve(n_ * stride_);
   for (Index i = 0; i < n_; ++i) {
     double* values = values_of(row(i));
@@ -93,8 +140,6 @@ void BidiagonalForm::copy_sorted(const Rows& matrix, const Rows& targets) {
 }
 
 void BidiagonalForm::reduce(const Team& team) {
-  constexpr int kRowsAtOnce = 4;
-  constexpr Index kBlocks = 8;
   const Index width = stride_ * kPanelColumns;
   Buffer<Lanes> buffer;
   Lanes* left_amounts = buffer.reserve(stride_);
@@ -103,6 +148,7 @@ void BidiagonalForm::reduce(const Team& team) {
   // The column to be cleared, and its products with all columns, in the rows below the diagonal.
   std::vector<double> tails(n_);
   std::vector<double> products(width);
+  const Sweeper sweeper(stride_);
 
   // Takes rows from `i` on through a step. Row i is the next head, so it adds no products.
   const auto sweep = [&](Index i, const Lanes* right, double right_weight) {
@@ -111,19 +157,7 @@ void BidiagonalForm::reduce(const Team& team) {
                     i % kPanelColumns};
     const std::span live = std::span(products).subspan(skipped * kPanelColumns);
     sweep_rows<1>(step, row(i) + skipped, stride_, &tails[i], live.data());
-    std::ranges::fill(live, 0.0);
-    const Index n_below = n_ - i - 1;
-    if (n_below == 0) return;
-    const Blocks blocks(n_below, 5.0 * double(step.n_vectors), kRowsAtOnce, n_below / kBlocks);
-    blocks.sum(team, live, [&](RowRange block, double* partial) {
-      const FlushSubnormals flush;
-      block.in_pieces(kRowsAtOnce, [&](RowRange piece) {
-        const Index first = i + 1 + piece.first;
-        with_constant<kRowsAtOnce>(piece.count, [&](auto count) {
-          sweep_rows<count>(step, row(first) + skipped, stride_, &tails[first], partial);
-        });
-      });
-    });
+    sweeper.sweep(step, row(i + 1) + skipped, std::span(tails).subspan(i + 1), live, team);
   };
 
   if (n_ > 0) sweep(0, left_amounts, 0);

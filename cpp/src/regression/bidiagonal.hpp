@@ -24,6 +24,8 @@ class BidiagonalForm {
   BidiagonalForm(const Rows& matrix, const Rows& targets, const Team& team);
 
   [[nodiscard]] const Bidiagonal& bidiagonal() const { return bidiagonal_; }
+  /// The summed magnitudes in each of A's columns.
+  [[nodiscard]] const std::vector<double>& column_sizes() const { return sizes_; }
 
   /// The x that minimises |A x - target|² + ridge |x|².
   [[nodiscard]] std::vector<double> solve(Index target, double ridge) const;
@@ -36,6 +38,7 @@ class BidiagonalForm {
   Index n_ = 0;
   Index n_targets_ = 0;
   Index stride_ = 0;
+  std::vector<double> sizes_;
   std::vector<Index> order_;  ///< Which of A's columns each of ours is.
   /// [A targets] at first. Row i ends up holding the direction of V's reflection i.
   Buffer<Lanes> rows_;

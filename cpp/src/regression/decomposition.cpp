@@ -1,5 +1,7 @@
 #include "regression/decomposition.hpp"
 
+#include <limits>
+
 #include "regression/singular_values.hpp"
 
 namespace gmmfast {
@@ -34,6 +36,20 @@ std::vector<double> Decomposition::coefficients(Index target, double ridge) cons
   std::vector<double> coefficients(n_features_);
   row_space_->apply(solution, coefficients.data());
   return coefficients;
+}
+
+double Decomposition::rounding_error(Index target, double ridge) const {
+  constexpr double kRelativeError = 16 * std::numeric_limits<double>::epsilon();
+  const std::vector<double> solution = form_.solve(target, ridge);
+  const std::vector<double>& sizes = form_.column_sizes();
+  const double largest = sizes.empty() ? 0 : std::ranges::max(sizes);
+  double squares = 0;
+  for (Index j = 0; j < std::ssize(sizes); ++j) {
+    // A column's errors go with its size, unless the rotation of wide data has mixed the columns.
+    const double error = kRelativeError * (row_space_ ? largest : sizes[j]) * solution[j];
+    squares += error * error;
+  }
+  return squares;
 }
 
 }  // namespace gmmfast

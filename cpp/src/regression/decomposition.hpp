@@ -24,6 +24,8 @@ class Decomposition {
   [[nodiscard]] Spectrum spectrum(Index target) const;
   /// Ridge regression's (n_features,) coefficients.
   [[nodiscard]] std::vector<double> coefficients(Index target, double ridge) const;
+  /// About the most that rounding adds to the summed squared errors of that fit.
+  [[nodiscard]] double rounding_error(Index target, double ridge) const;
 
  private:
   Index n_features_;

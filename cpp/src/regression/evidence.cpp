@@ -99,9 +99,9 @@ Precisions Evidence::mackay_update(Precisions precisions) const {
 
 Precisions Evidence::best_for(double ridge) const {
   const Posterior fit = posterior(ridge);
-  const double best = (n_observations_ + 2 * shapes_.noise + 2 * shapes_.weights) /
-                      (fit.squared_error + 2 * rates_.noise +
-                       ridge * (fit.squared_norm + 2 * rates_.weights));
+  const double best =
+      (n_observations_ + 2 * shapes_.noise + 2 * shapes_.weights) /
+      (fit.squared_error + 2 * rates_.noise + ridge * (fit.squared_norm + 2 * rates_.weights));
   const double noise = std::min({best, caps_.noise, caps_.weights / ridge});
   return {noise, noise * ridge};
 }

@@ -14,6 +14,7 @@ class Evidence {
            const BayesianRidgeOptions& options);
 
   [[nodiscard]] const Spectrum& spectrum() const { return spectrum_; }
+  void add_to_residual(double squares) { spectrum_.residual += squares; }
 
   /// The log evidence plus the hyperpriors' terms.
   [[nodiscard]] double at(Precisions precisions) const;
@@ -41,8 +42,8 @@ class Evidence {
   };
 
   [[nodiscard]] Posterior posterior(double ridge) const;
-  [[nodiscard]] Precisions reestimate(const Posterior& posterior) const;
-  [[nodiscard]] Precisions em_update(Precisions precisions, const Posterior& posterior) const;
+  [[nodiscard]] Precisions reestimate(const Posterior& fit) const;
+  [[nodiscard]] Precisions em_update(Precisions precisions, const Posterior& fit) const;
 
   Spectrum spectrum_;
   double n_observations_;

@@ -16,16 +16,10 @@ bool takes_plain_steps(const BayesianRidgeOptions& options) {
   return options.tol || options.max_iter;
 }
 
-Precisions start_for(const Evidence& evidence, double target_variance,
-                     const BayesianRidgeOptions& options) {
+bool starts_like_sklearn(const BayesianRidgeOptions& options) {
   const auto is_given = [](const Hyperprior& prior) { return prior.shape && prior.rate; };
-  const bool like_sklearn =
-      takes_plain_steps(options) && is_given(options.noise_prior) && is_given(options.weight_prior);
-  const Precisions start =
-      like_sklearn ? Precisions{1 / (target_variance + std::numeric_limits<double>::epsilon()), 1}
-                   : scan_for_start(evidence);
-  return evidence.bounded({options.noise_precision_init.value_or(start.noise),
-                           options.weight_precision_init.value_or(start.weights)});
+  return takes_plain_steps(options) && is_given(options.noise_prior) &&
+         is_given(options.weight_prior);
 }
 
 /// One target's progress.
@@ -51,7 +45,7 @@ class Regression {
     for_each_target(kSearchSweeps * sweep_cycles(), [&](Index t) {
       Evidence evidence(decomposition_.spectrum(t), summary.total_weight,
                         summary.means[summary.n_features + t], options);
-      const Precisions start = start_for(evidence, target_variances[t], options);
+      const Precisions start = start_for(t, evidence, target_variances[t]);
       const double height = evidence.at(start);
       targets_[t] = std::make_unique<Target>(Target{std::move(evidence), start, height});
     });
@@ -102,12 +96,23 @@ class Regression {
     team_.for_each(summary_.n_targets, cycles, task);
   }
 
+  [[nodiscard]] Precisions start_for(Index t, const Evidence& evidence, double variance) const {
+    const auto rounding = [&](double ridge) { return decomposition_.rounding_error(t, ridge); };
+    const Precisions start =
+        starts_like_sklearn(options_)
+            ? Precisions{1 / (variance + std::numeric_limits<double>::epsilon()), 1}
+            : scan_for_start(evidence, rounding);
+    return evidence.bounded({options_.noise_precision_init.value_or(start.noise),
+                             options_.weight_precision_init.value_or(start.weights)});
+  }
+
   double record_heights() {
     double total = 0;
     for (const auto& target : targets_) total += evidences_.emplace_back(target->height);
     if (!std::isfinite(total)) {
-      reject("The evidence overflows float64. Rescale X or y, or check the scale of alpha_init, "
-             "lambda_init and the hyperpriors.");
+      reject(
+          "The evidence overflows float64. Rescale X or y, or check the scale of alpha_init, "
+          "lambda_init and the hyperpriors.");
     }
     return total;
   }

@@ -64,7 +64,8 @@ class Means {
     double* out = destination_ + block.first * std::ssize(intercepts_);
     for (Index row = block.first; row < block.end(); ++row) {
       for (Index t = 0; t < std::ssize(intercepts_); ++t) {
-        *out++ = intercepts_[t] + row_product(data + row * rows_.row_stride, coefficients_ + t * d, d);
+        *out++ =
+            intercepts_[t] + row_product(data + row * rows_.row_stride, coefficients_ + t * d, d);
       }
     }
   }
@@ -183,7 +184,8 @@ class Deviations {
     });
     for (Index s = 0; s < n_strips && is(CovarianceForm::reduction); ++s) {
       for (Index j = s * d; j < (s + 1) * d; ++j) {
-        for (int v = 0; v < kStripVectors; ++v) norms[s][v] = mul_add(x[j][v], x[j][v], norms[s][v]);
+        for (int v = 0; v < kStripVectors; ++v)
+          norms[s][v] = mul_add(x[j][v], x[j][v], norms[s][v]);
       }
     }
     for (Index s = 0; s < n_strips; ++s) {
@@ -222,7 +224,8 @@ void predict_deviations(const WeightCovariance& covariance, std::span<const doub
   const Dataset dataset(rows);
   const Rows& matrix = covariance.matrix;
   dataset.require_features(matrix.n_features);
-  if (std::ssize(centre) != rows.n_features) reject("X_offset_ must have one value for each feature.");
+  if (std::ssize(centre) != rows.n_features)
+    reject("X_offset_ must have one value for each feature.");
   if ((covariance.form != CovarianceForm::reduction && matrix.n_samples != matrix.n_features) ||
       matrix.value_bytes() < rows.value_bytes()) {
     reject("sigma_ must be square, and at least as precise as X.");

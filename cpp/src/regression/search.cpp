@@ -6,6 +6,10 @@
 namespace gmmfast {
 namespace {
 
+/// The ratio of neighbouring ridges in a scan. It is also a climb's first stride, so that a climb
+/// from where the scan saw a peak cannot step over it.
+constexpr double kSpacing = 2;
+
 struct Probe {
   double ridge;
   double uphill;
@@ -23,7 +27,7 @@ double peak_from(const Evidence& evidence, double ridge) {
   Probe behind(evidence, ridge);
   Probe ahead = behind;
   int n_probes = 0;
-  for (double stride = 0.5; !ahead.is_level() && ahead.rises() == behind.rises();
+  for (double stride = std::log(kSpacing); !ahead.is_level() && ahead.rises() == behind.rises();
        stride = std::min(2 * stride, kLongestStride)) {
     if (++n_probes > kMostProbes) return ahead.ridge;
     behind = ahead;
@@ -49,7 +53,6 @@ std::vector<double> slopes(const Evidence& evidence) {
   // A direction's share of the fit changes only while the ridge is near its eigenvalue.
   constexpr double kMargin = 100;
   constexpr double kWidestRange = 1e60;
-  constexpr double kSpacing = 2;
   const Eigen::ArrayXd& values = evidence.spectrum().eigenvalues;
   const double largest = values.size() > 0 ? values.maxCoeff() : 0;
   if (largest == 0) return {evidence.mackay_update({}).ridge()};
@@ -69,11 +72,14 @@ std::vector<double> slopes(const Evidence& evidence) {
 
 }  // namespace
 
-Precisions scan_for_start(const Evidence& evidence) {
+Precisions scan_for_start(const Evidence& evidence, const std::function<double(double)>& rounding) {
   const std::vector<double> ridges = slopes(evidence);
   if (ridges.size() == 1) return evidence.best_for(ridges[0]);
   return evidence.best_for(std::ranges::max(ridges, {}, [&](double ridge) {
-    return evidence.at(evidence.best_for(peak_from(evidence, ridge)));
+    const double peak = peak_from(evidence, ridge);
+    Evidence charged = evidence;
+    charged.add_to_residual(rounding(peak));
+    return charged.at(charged.best_for(peak_from(charged, peak)));
   }));
 }
 

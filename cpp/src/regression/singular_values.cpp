@@ -15,16 +15,17 @@ struct Givens {
   double length;
 
   Givens(double a, double b) : length(a) {
-    const double squares = a * a + b * b;
+    const double squares = mul_add(a, a, b * b);
     if (squares < std::numeric_limits<double>::min()) return;
     length = std::sqrt(squares);
-    cosine = a / length;
-    sine = b / length;
+    // A sweep is one long chain of these. This way the division need not wait for the root.
+    cosine = a / squares * length;
+    sine = b / squares * length;
   }
 
   void apply(double& a, double& b) const {
-    const double first = cosine * a + sine * b;
-    b = cosine * b - sine * a;
+    const double first = mul_add(cosine, a, sine * b);
+    b = mul_subtract_from(sine, a, cosine * b);
     a = first;
   }
 };
@@ -41,7 +42,8 @@ class Sweeps {
   [[nodiscard]] bool splits(Index i) const {
     constexpr double kNothing = 1e-60;
     constexpr double kTolerance = 2 * std::numeric_limits<double>::epsilon();
-    return std::abs(e_[i]) <= kNothing + kTolerance * std::min(std::abs(d_[i]), std::abs(d_[i + 1]));
+    return std::abs(e_[i]) <=
+           kNothing + kTolerance * std::min(std::abs(d_[i]), std::abs(d_[i + 1]));
   }
 
   void sweep(Index first, Index last) {
@@ -76,21 +78,26 @@ class Sweeps {
 
   void sweep_with_shift(Index first, Index last) {
     const double offset = shift(last);
-    double kept = (d_[first] - offset) * (d_[first] + offset) / d_[first];
-    double bulge = e_[first];
+    // The entries in motion stay out of memory, which would lengthen the chain.
+    double d = d_[first];
+    double e = e_[first];
+    double kept = (d - offset) * (d + offset) / d;
+    double bulge = e;
     for (Index i = first; i < last; ++i) {
       const Givens right(kept, bulge);
       if (i > first) e_[i - 1] = right.length;
-      right.apply(d_[i], e_[i]);
-      const Givens left(d_[i], right.sine * d_[i + 1]);
+      right.apply(d, e);
+      const Givens left(d, right.sine * d_[i + 1]);
       d_[i] = left.length;
-      d_[i + 1] *= right.cosine;
-      left.apply(e_[i], d_[i + 1]);
+      d = right.cosine * d_[i + 1];
+      kept = e;
+      left.apply(kept, d);
       rotate_projections(i, left);
-      kept = e_[i];
       bulge = left.sine * e_[i + 1];
-      e_[i + 1] *= left.cosine;
+      e = left.cosine * e_[i + 1];
     }
+    e_[last - 1] = kept;
+    d_[last] = d;
   }
 
   void sweep_without_shift(Index first, Index last) {

@@ -164,9 +164,10 @@ class Summariser {
     const double pivot = pivot_share(old_weight, divisor);
     for (Index j = 0; j < std::ssize(means); j += kPanelColumns, slab += range.count) {
       const Lanes mean = load<double>(&means[j]);
-      const Lanes shift = sum_terms(range.count, [&](Index i, Lanes sum) {
-                            return mul_add(broadcast(weights[i]), slab[i] - mean, sum);
-                          }) /
+      const Lanes shift = sum_terms(range.count,
+                                    [&](Index i, Lanes sum) {
+                                      return mul_add(broadcast(weights[i]), slab[i] - mean, sum);
+                                    }) /
                           divisor;
       const Lanes point = mean + shift * pivot;
       for (Index i = 0; i < range.count; ++i) slab[i] = (slab[i] - point) * roots[i];

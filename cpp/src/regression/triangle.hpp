@@ -32,7 +32,7 @@ class Rotation {
   friend class Triangle;
 
   Index n_rows_ = 0;
-  Buffer<Lanes> tails_;                    ///< Each slab's panels in turn.
+  Buffer<Lanes> tails_;                   ///< Each slab's panels in turn.
   Buffer<PanelReflections> reflections_;  ///< (n_slabs, n_panels)
 };
 

@@ -94,7 +94,8 @@ std::vector<double> dense_covariance(const WeightCovariance& covariance,
   for_each_slice(d, double(n * d) / 16, Team(supervisor), [&](RowRange slice) {
     // The columns down to the diagonal. A root has only zeros above the slice's first row.
     const auto rows = factor.bottomRows(is_root ? n - slice.first : n);
-    Matrix part = rows.leftCols(slice.end()).transpose() * rows.middleCols(slice.first, slice.count);
+    Matrix part =
+        rows.leftCols(slice.end()).transpose() * rows.middleCols(slice.first, slice.count);
     if (!is_root) {
       part.bottomRows(slice.count).diagonal().array() -= 1;
       part /= -covariance.precisions.weights;

@@ -1,4 +1,4 @@
-"""Bayesian linear regression: y = X v + noise, v ~ N(0, I / λ), noise ~ N(0, 1 / α).
+"""Bayesian linear regression: y = X v + noise, v ~ N(0, I / lambda), noise ~ N(0, 1 / alpha).
 
 The names are scikit-learn's: `alpha` is the noise's precision, and `lambda_` the weights'.
 """
@@ -65,14 +65,14 @@ def prepare(
 
 
 def posterior(problem: Problem, alpha: float, lambda_: float) -> tuple[Floats, Floats]:
-    """The E-step: the weights' mean m = α S Xᵀy, (D,), and covariance S = (λI + α XᵀX)⁻¹."""
+    """The E-step: the weights' posterior mean, (D,), and covariance, (D, D)."""
     X = problem.X
     covariance = np.linalg.inv(lambda_ * np.eye(X.shape[1]) + alpha * X.T @ X).astype(np.float64)
     return alpha * covariance @ X.T @ problem.y, covariance
 
 
 def objective(problem: Problem, alpha: float, lambda_: float, priors: Hyperpriors = FLAT) -> float:
-    """The log evidence ln p(y | α, λ), plus the hyperpriors' terms."""
+    """The log evidence ln p(y | alpha, lambda), plus the hyperpriors' terms."""
     mean, covariance = posterior(problem, alpha, lambda_)
     misfit = alpha * np.sum((problem.y - problem.X @ mean) ** 2) + lambda_ * mean @ mean
     log_shrinkage = np.linalg.slogdet(lambda_ * covariance)[1]
