@@ -94,8 +94,7 @@ def test_columns_in_very_different_units():
     X, y = linear(500, 7, noise=1e-3)
     units = 10.0 ** np.array([-8, 0, 8, -4, 4, -6, 6])
     least_squares = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(), rcond=None)[0]
-    # A rate lifts the cap, and this one is too small to matter otherwise.
-    model = BayesianRidge(lambda_2=1e-30).fit(X * units, y)
+    model = BayesianRidge().fit(X * units, y)
     assert_close(model.coef_ * units, least_squares, 1e-6)
 
 
@@ -106,6 +105,24 @@ def test_copied_and_constant_columns(instruction_set):
     half = alone.coef_ / np.sqrt(2)
     assert_close(model.coef_, np.r_[half, 0, half], 1e-12)
     assert_close([model.alpha_, model.lambda_], [alone.alpha_, alone.lambda_], 1e-12)
+
+
+@pytest.mark.parametrize("n_features", [5, 12, 40])
+def test_rounding_does_not_tell_equal_rows_apart(instruction_set, n_features):
+    # Weighted rows with nothing left over would make a perfect fit infinitely likely.
+    for seed in range(30):
+        X, y = linear(3, n_features, noise=0, seed=seed)
+        X, y = X.repeat(2, axis=0), y.repeat(2) + [0.01, -0.01] * 3
+        model = BayesianRidge().fit(X, y, np.arange(2, 8))
+        assert 0.005 < model.alpha_**-0.5 < 0.02
+
+
+def test_rounding_does_not_tell_equal_categories_apart(instruction_set):
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        X, y = np.eye(8)[rng.integers(3, size=5)], rng.standard_normal(5)
+        model = BayesianRidge().fit(X, y, rng.integers(1, 4, size=5))
+        assert model.alpha_ < 1e10
 
 
 def test_exact_targets_stop_at_the_cap_on_alpha():
