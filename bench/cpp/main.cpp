@@ -27,7 +27,7 @@ void run(const Options& options) {
   const double peak = measure_peak_flops(
       options.precision == "float32" ? Precision::float32 : Precision::float64, n_threads);
   const std::string model =
-      options.model == "kmeans" ? options.model : options.covariance + " " + options.model;
+      options.model != "mixture" ? options.model : options.covariance + " " + options.model;
   std::printf(options.json ? kJsonHead : kTableHead, model.c_str(), options.precision.c_str(),
               build.instruction_set.c_str(), n_threads, peak / 1e9);
   for (const Shape& shape : options.shapes) {

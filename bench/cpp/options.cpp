@@ -43,7 +43,7 @@ Options parse_options(std::span<char*> arguments) {
       return *next++;
     };
     if (option == "--model") {
-      options.model = one_of(option, value(), {"mixture", "kmeans"});
+      options.model = one_of(option, value(), {"mixture", "kmeans", "regression"});
     } else if (option == "--shape") {
       options.shapes.push_back(shape(option, value()));
     } else if (option == "--covariance") {

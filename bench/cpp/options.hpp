@@ -9,7 +9,7 @@
 namespace gmmfast::bench {
 
 inline constexpr const char* kUsage = R"(usage: gmmfast_bench [options]
-  --model mixture|kmeans                (default mixture)
+  --model mixture|kmeans|regression     (default mixture); regression times whole fits, K targets
   --shape N,D,K                         rows, features, components; may be repeated
   --covariance full|tied|diag|spherical (default full)
   --precision float64|float32           (default float64)

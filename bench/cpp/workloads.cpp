@@ -7,6 +7,7 @@
 #include <limits>
 #include <random>
 
+#include "gmmfast/bayesian_ridge.hpp"
 #include "gmmfast/gaussian_mixture.hpp"
 #include "gmmfast/kmeans.hpp"
 
@@ -105,8 +106,27 @@ Timing time_kmeans(const Options& options, const Rows& rows, Index n_clusters) {
       [&](const Execution& how) { return fit_kmeans(rows, fit, labels.data(), how).trace; });
 }
 
+/// The last K of D + K columns are the targets. An iteration costs next to nothing, so the whole
+/// fit counts as one.
+template <class T>
+Timing time_regression(const Options& options, Shape shape) {
+  const auto [n, d, n_targets] = shape;
+  const std::vector<T> values = overlapping_clusters<T>({n, d + n_targets, 1});
+  Rows rows = Rows::contiguous(values.data(), n, d + n_targets);
+  Rows targets = Rows::contiguous(values.data() + d, n, d + n_targets);
+  rows.n_features = d;
+  targets.n_features = n_targets;
+  // Those of a QR factorisation.
+  const double flops = 2 * static_cast<double>(n * d * (std::min(n, d) + 2 * n_targets));
+  return time_fit(options, flops, [&](const Execution& how) {
+    const Trace trace = fit_bayesian_ridge(summarise(rows, targets, how), {}, how).trace;
+    return Trace{{trace.objectives.back()}, trace.ending};
+  });
+}
+
 template <class T>
 Timing time_in(const Options& options, Shape shape) {
+  if (options.model == "regression") return time_regression<T>(options, shape);
   const std::vector<T> values = overlapping_clusters<T>(shape);
   const Rows rows = Rows::contiguous(values.data(), shape.n_samples, shape.n_features);
   return (options.model == "kmeans" ? time_kmeans : time_mixture)(options, rows,

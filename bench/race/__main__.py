@@ -11,7 +11,7 @@ import secrets
 import sys
 from collections.abc import Sequence
 
-from . import batch, kmeans, kmeans_default, mixture, quantize, sweep
+from . import batch, kmeans, kmeans_default, mixture, quantize, regression, sweep
 from .arena import Arena, Contestant
 from .contest import Job
 from .options import positive
@@ -22,6 +22,7 @@ JOBS = {
     "kmeans": kmeans.JOB,
     "kmeans-default": kmeans_default.JOB,
     "quantize": quantize.JOB,
+    "regression": regression.JOB,
     "batch": batch.JOB,
     "sweep": sweep.JOB,
 }
