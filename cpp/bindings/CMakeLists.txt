@@ -19,8 +19,10 @@ foreach(isa IN LISTS GMMFAST_INSTRUCTION_SETS)
     batch_apply.cpp
     batch_fit.cpp
     batch_rows.cpp
+    bayesian_ridge.cpp
     conversions.cpp
     gaussian_mixture.cpp
+    general_em.cpp
     kmeans.cpp
     mixture.cpp
     module.cpp

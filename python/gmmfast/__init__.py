@@ -6,9 +6,11 @@ from types import ModuleType
 from ._batch import Batch
 from ._batch_fitting import fit_batch
 from ._bayesian_mixture import BayesianGaussianMixture
+from ._bayesian_ridge import BayesianRidge
 from ._config import __version__, show_config
 from ._distribution import Mixture
 from ._gaussian_mixture import GaussianMixture
+from ._general_em import EMResult, run_em
 from ._kmeans import KMeans
 from ._quantize import QuantizedImage, quantize
 from ._selection import Selection, Selections, select, select_batch
@@ -18,7 +20,9 @@ from .exceptions import ConvergenceWarning, NotFittedError
 __all__ = [
     "Batch",
     "BayesianGaussianMixture",
+    "BayesianRidge",
     "ConvergenceWarning",
+    "EMResult",
     "GaussianMixture",
     "KMeans",
     "Mixture",
@@ -30,6 +34,7 @@ __all__ = [
     "__version__",
     "fit_batch",
     "quantize",
+    "run_em",
     "select",
     "select_batch",
     "show_config",

@@ -21,6 +21,9 @@ class Source {
   /// precision, and live as long as the source.
   [[nodiscard]] virtual const Dataset& sample_rows() const = 0;
 
+  /// Whether passes are cheap to start, and may run on any thread, several at once.
+  [[nodiscard]] virtual bool is_in_memory() const { return true; }
+
   /// Of all rows.
   [[nodiscard]] virtual double total_weight() const { return sample_rows().total_weight; }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "gaussian/covariance.hpp"
 #include "gaussian/floors.hpp"
@@ -70,7 +71,10 @@ std::vector<Estimate> estimated_starts(const Problem& whole, const GaussianMixtu
                                        Random random, const Team& team) {
   const Dataset& rows = whole.source->sample_rows();
   const MemorySource source(rows);
-  Problem problem{&source, whole.columns, whole.shape, whole.reg_covar};
+  std::optional<Columns> own_columns;
+  if (!whole.source->is_in_memory()) own_columns.emplace(source);
+  Problem problem{&source, own_columns ? &*own_columns : whole.columns, whole.shape,
+                  whole.reg_covar};
   const Index n_components = problem.shape.n_components;
   if (!options.precisions_cholesky_init.empty()) {
     // Covariances that will be replaced by given ones must not be a reason to fail.
@@ -152,6 +156,10 @@ std::vector<Estimate> starting_estimates(const Problem& problem,
                                      : estimated_starts(problem, options, random, team);
   Mixture& mixture = starts[0].mixture;
   if (!options.has_whole_start()) revive_empty(mixture, problem.source->sample_rows().n_samples);
+  // A component that collapsed on a sample may be healthy on all rows.
+  for (Estimate& start : starts) {
+    if (!problem.source->is_in_memory()) start = {std::move(start.mixture)};
+  }
   static_cast<MixtureShape&>(mixture) = problem.shape;
   assign_if_given(mixture.weights, options.weights_init);
   assign_if_given(mixture.means, options.means_init);
