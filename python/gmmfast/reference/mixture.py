@@ -6,6 +6,7 @@ Means are subtracted before anything is multiplied, so no digits are lost on dat
 from the origin.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -99,6 +100,7 @@ def m_step(
     sample_weight: ArrayLike | None = None,
     reg_covar: ArrayLike = 0.0,
     previous: Parameters | None = None,
+    fixed: Mapping[str, ArrayLike] | None = None,
 ) -> Parameters:
     """The parameters that maximise the expected log-likelihood.
 
@@ -107,6 +109,10 @@ def m_step(
 
     `reg_covar`, one number or one for each feature, is added to the variances. An empty component
     keeps the mean and covariance that it has in `previous`.
+
+    `fixed` maps "weights", "means" or "covariances" to True, or to one bool for each component.
+    Those keep their values in `previous`. A covariance is taken about its mean, held or not, and
+    the free weights share what the held ones leave.
     """
     X = np.asarray(X, dtype=np.float64)
     w = _row_weights(sample_weight, len(X))
@@ -117,23 +123,41 @@ def m_step(
     weights = counts / w.sum()
     empty = weights < EMPTY_SHARE
 
+    held = {
+        part: np.full(n_components, (fixed or {}).get(part, False), dtype=bool)
+        for part in ("weights", "means", "covariances")
+    }
+    if previous is None and fixed:
+        raise ValueError("`fixed` needs `previous`")
+
     means = np.zeros((n_components, n_features))
     spreads = np.zeros((n_components, n_features, n_features))
     for k in np.flatnonzero(~empty):
         shares = mass[:, k] / counts[k]
         means[k] = shares @ X
         means[k] += shares @ (X - means[k])  # Recovers what rounding took from the first sum.
+        if previous is not None and held["means"][k]:
+            means[k] = previous.means[k]
         deviations = X - means[k]
         spreads[k] = (shares * deviations.T) @ deviations
     ridge = np.asarray(reg_covar, dtype=np.float64) * np.eye(n_features)
     covariances = _constrain(spreads + ridge, weights, covariance_type)
 
-    if empty.any():
-        if previous is None:
+    if previous is None:
+        if empty.any():
             raise ValueError(f"component {empty.argmax()} is empty, and `previous` is not given")
-        means[empty] = previous.means[empty]
-        if covariance_type != "tied":
-            covariances[empty] = previous.covariances[empty]
+        return Parameters(weights, means, covariances, covariance_type)
+
+    means[empty] = previous.means[empty]
+    if covariance_type != "tied":
+        kept = empty | held["covariances"]
+        covariances[kept] = previous.covariances[kept]
+    elif held["covariances"].all():
+        covariances = previous.covariances
+    if held["weights"].any():
+        free, weights = ~held["weights"], previous.weights.copy()
+        if counts[free].any():
+            weights[free] = weights[free].sum() * counts[free] / counts[free].sum()
     return Parameters(weights, means, covariances, covariance_type)
 
 
@@ -145,6 +169,7 @@ def fit(
     reg_covar: ArrayLike = 0.0,
     tol: float = 1e-3,
     max_iter: int = 100,
+    fixed: Mapping[str, ArrayLike] | None = None,
 ) -> Fit:
     """Alternate E- and M-steps until the mean log-likelihood changes by less than `tol`."""
     X = np.asarray(X, dtype=np.float64)
@@ -163,6 +188,7 @@ def fit(
             sample_weight=w,
             reg_covar=reg_covar,
             previous=parameters,
+            fixed=fixed,
         )
         lower_bounds.append(float(np.average(log_densities, weights=w)))
         converged = len(lower_bounds) > 1 and abs(lower_bounds[-1] - lower_bounds[-2]) < tol
