@@ -41,15 +41,16 @@ class Batch:
         self._template: MixtureFitter | KMeans = type(template)(**copy.deepcopy(arguments))
         self._results = results
         self.keys_: list[Hashable] | None = results.keys
-        self.errors_: dict[int, str] = results.errors | results.unreadable
+        self.errors_: dict[int, str] = dict(sorted((results.errors | results.unreadable).items()))
         self.n_features_in_ = results.n_features
         if results.names is not None:
             self.feature_names_in_ = results.names
         try:
-            vars(self).update(self._stacked())
+            stacked = self._stacked()
         except ValueError:
             self._fail_overflowing()
-            vars(self).update(self._stacked())
+            stacked = self._stacked()
+        vars(self).update(stacked)
         self.ok_: NDArray[np.bool_] = np.ones(len(results), dtype=np.bool_)
         self.ok_[list(self.errors_)] = False
 
@@ -126,6 +127,10 @@ class Batch:
         }
         if isinstance(self._template, KMeans):
             return stacked
+        if results.dtype == np.float64 and results.is_single.any():
+            # Raises if a float32 fit among float64 ones overflows.
+            single = {name: values[results.is_single] for name, values in results.arrays.items()}
+            self._template._arrays(single, np.dtype(np.float32))
         last = np.append(results.objectives, -np.inf)[
             np.where(results.n_iter, results.starts + results.n_iter, 0) - 1
         ]
@@ -141,6 +146,9 @@ class Batch:
                 self.errors_[i] = str(error)
                 for name in self._template._result_shapes(self.n_features_in_):
                     self._results.arrays[name][i] = np.nan
+                self._results.arrays["converged"][i] = False
+                self._results.arrays["degenerate"][i] = False
+                self._results.n_iter[i] = 0
 
     def _concerns(self) -> list[str]:
         arrays = self._results.arrays

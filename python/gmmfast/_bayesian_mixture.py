@@ -39,7 +39,7 @@ class BayesianGaussianMixture(MixtureFitter):
     covariance_prior : array, None or "auto"
         Shaped like one component's covariance. None is the covariance of all rows. For this and
         `mean_precision_prior`, "auto" is None's value, weakened until it does not widen the
-        tightest component.
+        tightest component. A warm start keeps the previous fit's.
 
     Attributes
     ----------
@@ -121,7 +121,7 @@ class BayesianGaussianMixture(MixtureFitter):
             covariance = shaped(self.covariance_prior, "covariance_prior", shape)
             one = Layout(layout.covariance_type, 1, d)
             factorised(_native.core.cholesky_from_covariances, one, covariance, "covariance_prior")
-        prior = {
+        prior: dict[str, Any] = {
             "weights": _options.choice(
                 self.weight_concentration_prior_type,
                 "weight_concentration_prior_type",
@@ -135,6 +135,12 @@ class BayesianGaussianMixture(MixtureFitter):
             "adapt_mean_precision": adapt_mean_precision,
             "adapt_covariance": adapt_covariance,
         }
+        if self.warm_start and hasattr(self, "covariance_prior_"):
+            # A prior that adapted again would change the objective in mid-course.
+            if adapt_mean_precision:
+                prior["mean_precision"] = float(self.mean_precision_prior_)
+            if adapt_covariance:
+                prior["covariance"] = np.array(self.covariance_prior_, np.float64, ndmin=1)
         return {"prior": prior}
 
     def _shares(self) -> Doubles:

@@ -14,7 +14,7 @@ from ._types import Data, Doubles, Floats, Names
 class Datasets:
     """Equal datasets as one (B, N, D) array, or others as a list of (N_i, D) arrays.
 
-    A listed dataset that cannot be read is left without rows, and `errors` says why.
+    A listed dataset that cannot be read is replaced by as many rows of NaN, and `errors` says why.
     """
 
     rows: Floats | list[Floats]
@@ -33,6 +33,8 @@ class Datasets:
                 "each column pass {name: frame[name] for name in frame.columns}; for each row, "
                 "frame.to_numpy(); for each group, dict(iter(frame.groupby(key)[columns]))."
             )
+        if hasattr(datasets, "get_group"):
+            raise TypeError("datasets is a grouped frame. Pass dict(iter(groups)).")
         self.keys: list[Hashable] | None = list(datasets) if isinstance(datasets, Mapping) else None
         self.errors: dict[int, str] = {}
         self.names = names
@@ -55,7 +57,7 @@ class Datasets:
     @property
     def dtype(self) -> np.dtype[np.floating]:
         """float32 if all are."""
-        return np.dtype(np.float32 if self.is_single[self.sizes > 0].all() else np.float64)
+        return np.dtype(np.float32 if self.is_single.all() else np.float64)
 
     def _read_stack(self, datasets: Data, sample_weight: Data) -> None:
         stack = as_reals(datasets, "datasets")
@@ -70,7 +72,9 @@ class Datasets:
         self.is_single: NDArray[np.bool_] = np.broadcast_to(stack.dtype == np.float32, count)
         self.weights = None
         if sample_weight is not None:
-            weights = np.ascontiguousarray(as_reals(sample_weight, "sample_weight"), np.float64)
+            given = as_reals(sample_weight, "sample_weight")
+            weights = np.full(n_samples, given) if given.ndim == 0 else given
+            weights = np.ascontiguousarray(weights, np.float64)
             if weights.shape not in ((n_samples,), (count, n_samples)):
                 raise ValueError(
                     f"sample_weight should have the shape ({n_samples},) or "
@@ -81,6 +85,8 @@ class Datasets:
     def _read_each(self, items: list[Data], sample_weight: Data, n_features: int | None) -> None:
         if not items:
             raise ValueError("datasets is empty: at least one dataset is required.")
+        if all(np.isscalar(item) for item in items):
+            raise ValueError("datasets must hold arrays of numbers. For one dataset, pass [X].")
         rows: list[Floats] = [np.empty((0, 1))] * len(items)
         weights: list[Doubles | None] = [None] * len(items)
         for i, (item, given) in enumerate(
@@ -98,14 +104,16 @@ class Datasets:
 
         widths = collections.Counter(values.shape[1] for values in rows if len(values))
         self.n_features = n_features or max(widths, key=widths.__getitem__, default=1)
-        nothing = np.empty((0, self.n_features))
         for i, values in enumerate(rows):
             if len(values) and values.shape[1] != self.n_features:
                 self.errors[i] = (
                     f"X has {values.shape[1]} features, but the batch has {self.n_features}."
                 )
             if i in self.errors:
-                rows[i], weights[i] = nothing, None
+                # The core then fails it, and its outputs still line up with its rows. float32
+                # leaves the batch's precision to the others.
+                shape = (_length(items[i]), self.n_features)
+                rows[i], weights[i] = np.broadcast_to(np.float32(np.nan), shape), None
         self.rows, self.weights = rows, None if sample_weight is None else weights
         self.sizes = np.array([len(values) for values in rows])
         self.is_single = np.array([values.dtype == np.float32 for values in rows])
@@ -137,6 +145,13 @@ class Datasets:
         if isinstance(self.rows, list) and (self.sizes != self.sizes[0]).any():
             return np.split(values, np.cumsum(self.sizes)[:-1])
         return values.reshape(len(self), self.sizes[0], *values.shape[1:])
+
+
+def _length(item: Data) -> int:
+    try:
+        return len(item)
+    except TypeError:
+        return 0
 
 
 def label_dtype(n_labels: int) -> np.dtype[Any]:

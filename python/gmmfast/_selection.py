@@ -97,12 +97,26 @@ class Selections:
             i: data.errors.get(i) or results.errors[i * len(candidates) + simplest]
             for i in np.flatnonzero(~self.ok_).tolist()
         }
+        self._fail_overflowing()
         self.n_components_ = np.append(self.candidates_["n_components"], -1)[self._winners]
         self.covariance_type_ = np.append(self.candidates_["covariance_type"], "")[self._winners]
         self.criterion_: Doubles = self._summaries[..., TOTALS.index(self._criterion)]
         converged, degenerate = self._states[np.arange(len(data)), self._winners].T
         self._n_unconverged = int((self.ok_ & ~converged & (results.n_iter > 0)).sum())
-        self._n_collapsed = 0 if allow_degenerate else int(degenerate.sum())
+        self._n_collapsed = 0 if allow_degenerate else int((self.ok_ & degenerate).sum())
+
+    def _fail_overflowing(self) -> None:
+        """Mark the winners whose parameters do not fit their data's precision."""
+        results = self._results
+        # Only extreme covariances or precisions can overflow, so few models need building.
+        suspect = np.zeros(len(self), dtype=np.bool_)
+        for name in ("covariances", "precisions_cholesky"):
+            suspect |= (np.abs(results.arrays[name]) > 1e15).reshape(len(self), -1).any(axis=1)
+        for i in np.flatnonzero(suspect & self.ok_).tolist():
+            try:
+                results.build(self._candidates[self._winners[i]], i)
+            except ValueError as error:
+                self.errors_[i], self.ok_[i], self._winners[i] = str(error), False, -1
 
     def __len__(self) -> int:
         return len(self._winners)
@@ -188,7 +202,7 @@ def select_batch(
         Datasets(datasets, sample_weight), candidates, criterion, allow_degenerate
     )
     counts = {
-        "every candidate is empty or collapsed, so the simplest was chosen": selections._n_collapsed,
+        "every candidate is empty or collapsed, so the simplest won": selections._n_collapsed,
         "the best candidate did not converge": selections._n_unconverged,
     }
     concerns = [f"For {n} of {len(selections)} datasets {what}." for what, n in counts.items() if n]

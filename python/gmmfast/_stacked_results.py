@@ -1,5 +1,6 @@
 """The core's results for many fits, from which any one estimator can be built."""
 
+import functools
 import math
 import operator
 from collections.abc import Hashable, Mapping, Sequence
@@ -13,7 +14,6 @@ from ._kmeans import KMeans
 from ._mixture_fitting import MixtureFitter
 from ._types import Doubles
 from .exceptions import _warn
-
 
 # The constructor arguments that may come stacked, and the result that each is shaped like.
 _STARTS = {
@@ -51,13 +51,18 @@ class StackedResults:
         """Return the position for an integer index; or, for anything else, of that key."""
         if isinstance(index, int | np.integer):
             if not -len(self) <= index < len(self):
-                raise IndexError(f"Index {index} is out of range for {len(self)} datasets.")
+                message = f"Index {index} is out of range for {len(self)} datasets."
+                if index in self._positions:
+                    message += f" An integer is a position: for that key use keys_.index({index})."
+                raise IndexError(message)
             return operator.index(index) % len(self)
         if self.keys is None:
             raise TypeError(f"The index must be an integer, but is {index!r}.")
-        if index not in self.keys:
-            raise KeyError(index)
-        return self.keys.index(index)
+        return self._positions[index]
+
+    @functools.cached_property
+    def _positions(self) -> dict[Hashable, int]:
+        return {key: i for i, key in enumerate(self.keys or ())}
 
     def history(self, i: int) -> Doubles:
         return self.objectives[self.starts[i] : self.starts[i] + self.n_iter[i]].copy()
@@ -81,7 +86,7 @@ class StackedResults:
         arguments["random_state"] = int(self.seeds[i])
         for name, like in _STARTS.items():
             if like in shapes and np.ndim(arguments.get(name, 0)) > len(shapes[like]):
-                arguments[name] = np.asarray(arguments[name])[i]
+                arguments[name] = np.asarray(arguments[name])[i].copy()
         model: Any = type(template)(**arguments)
         dtype: Any = np.dtype(np.float32 if self.is_single[i] else np.float64)
         return model._adopt(model._attributes(result, dtype), self.names)
