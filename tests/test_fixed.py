@@ -109,9 +109,9 @@ def test_bad_choice_is_refused(X, fixed):
         GaussianMixture(3, fixed=fixed).fit(X)
 
 
-def test_sorting_does_not_change_what_a_warm_start_holds():
+def test_sorting_cannot_change_what_a_warm_start_holds():
     X = np.vstack([normal_quantiles(50) + 0.5, normal_quantiles(150) + 8])
     model = GaussianMixture(2, means_init=column([0, 4]), fixed={"means": [True, False]})
-    model.set_params(order="weight", warm_start=True)
-    assert model.fit(X).means_[1, 0] == 0
-    assert model.fit(X).means_[1, 0] == 0
+    assert model.set_params(order="weight").fit(X).means_[1, 0] == 0
+    with pytest.raises(ValueError, match="order renumbers"):
+        model.set_params(warm_start=True).fit(X)

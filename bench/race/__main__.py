@@ -11,7 +11,7 @@ import secrets
 import sys
 from collections.abc import Sequence
 
-from . import batch, kmeans, kmeans_default, mixture, quantize, regression, sweep
+from . import batch, kmeans, kmeans_default, mixture, quantize, regression, sweep, variational
 from .arena import Arena, Contestant
 from .contest import Job
 from .options import positive
@@ -25,6 +25,7 @@ JOBS = {
     "regression": regression.JOB,
     "batch": batch.JOB,
     "sweep": sweep.JOB,
+    "variational": variational.JOB,
 }
 INSTRUCTION_SETS = ("baseline", "avx2", "avx512")
 

@@ -15,10 +15,9 @@ py::dict fit(const py::array& x, const py::object& sample_weight, const py::dict
     for (const auto& [name, values] : values_of(fitted)) {
       if (!result.contains(name)) result[name] = Doubles(std::ssize(values), values.data());
     }
-  } else {
-    result["degenerate"] =
-        py::array(py::dtype::of<bool>(), options.n_components, fitted.degenerate.data());
   }
+  result["degenerate"] =
+      py::array(py::dtype::of<bool>(), options.n_components, fitted.degenerate.data());
   add_trace(std::move(fitted.trace), result);
   return result;
 }

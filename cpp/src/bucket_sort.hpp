@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernels/buffer.hpp"
+#include "kernels/sum_of.hpp"
 #include "team.hpp"
 
 namespace gmmfast {
@@ -40,12 +41,9 @@ void sort(std::span<Item> items, Item* spare, const Key& key, int level, const T
     insertion_sort(items, key);
     return;
   }
-  double lowest = key(items[0]);
-  double highest = lowest;
-  for (const Item& item : items) {
-    lowest = std::min(lowest, key(item));
-    highest = std::max(highest, key(item));
-  }
+  const auto extremes = extremes_of(n, [&](Index i) { return key(items[i]); });
+  const double lowest = extremes.first;
+  const double highest = extremes.second;
   if (lowest == highest) return;
   const Index n_buckets = n <= kCached ? 2 * n : kStreams;
   const double scale = static_cast<double>(n_buckets - 1) / (highest - lowest);

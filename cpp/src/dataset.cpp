@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "errors.hpp"
+#include "kernels/sum_of.hpp"
 
 namespace gmmfast {
 
@@ -14,15 +15,14 @@ Dataset::Dataset(const Rows& rows) : Rows(rows) {
     total_weight = static_cast<double>(n_samples);
     return;
   }
-  double largest = 0;
-  double total = 0;
-  for (Index row = 0; row < n_samples; ++row) {
+  const auto weight_of = [this](Index row) { return weights[row]; };
+  const auto [least, largest] = extremes_of(n_samples, weight_of);
+  const double total = sum_of(n_samples, weight_of);
+  for (Index row = 0; (least < 0 || !std::isfinite(total)) && row < n_samples; ++row) {
     const double value = weights[row];
     if (!std::isfinite(value) || value < 0) {
       reject("sample_weight must be finite and not negative, but row ", row, " has ", value, ".");
     }
-    largest = std::max(largest, value);
-    total += value;
   }
   if (total == 0) reject("sample_weight is zero for every row: at least one must be positive.");
   if (!std::isfinite(total)) reject("The sum of sample_weight overflows. Scale the weights down.");

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
 
 from . import _native, _options
 from ._distribution import Mixture
@@ -74,8 +74,6 @@ class GaussianMixture(MixtureFitter):
     feature_names_in_ : (n_features,)
         Only if `X` was a frame with string column names.
     """
-
-    degenerate_: NDArray[np.bool_]
 
     def __init__(
         self,
@@ -166,6 +164,10 @@ class GaussianMixture(MixtureFitter):
         parts: dict[str, Any] = {
             f"fixed_{name}": marks for name, marks in fixed_marks(self.fixed, layout).items()
         }
+        if self.warm_start and self.order and any(not marks.all() for marks in parts.values()):
+            raise ValueError(
+                "order renumbers the components, so with warm_start, fixed cannot name only some."
+            )
         if self.weights_init is not None:
             weights = shaped(self.weights_init, "weights_init", (k,), stack)
             parts["weights_init"] = normalised(weights, "weights_init")
@@ -184,17 +186,3 @@ class GaussianMixture(MixtureFitter):
                 _options.thread_count(self.n_threads),
             )
         return parts
-
-    def _concerns(self, result: dict[str, Any]) -> list[str]:
-        concerns = super()._concerns(result)
-        if result["degenerate"].any() and _options.is_auto(self.reg_covar):
-            which = np.flatnonzero(result["degenerate"])
-            concerns.append(
-                f"{len(which)} of {self.n_components} components are empty or have collapsed onto "
-                "too few distinct values (see degenerate_), so the likelihood is not comparable "
-                "with other fits'. Use fewer components or a simpler covariance_type."
-            )
-        return concerns
-
-    def _arrays(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
-        return super()._arrays(result, dtype) | {"degenerate_": result["degenerate"]}

@@ -4,6 +4,7 @@ import math
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _native, _options
 from ._distribution import Mixture
@@ -37,6 +38,7 @@ class MixtureFitter(MixtureEstimator):
     verbose_interval: int
     order: str | None
 
+    degenerate_: NDArray[np.bool_]
     converged_: bool
     n_iter_: int
     lower_bound_: float
@@ -90,12 +92,19 @@ class MixtureFitter(MixtureEstimator):
     def _concerns(self, result: dict[str, Any]) -> list[str]:
         """Return what the fit's one warning has to say."""
         n_iter = len(result["objectives"])
-        if result["ending"] != "out_of_iterations" or n_iter == 0:
-            return []
-        return [
-            f"The best start did not converge in {n_iter} iterations. "
-            "Raise max_iter or tol, or try another start."
-        ]
+        concerns = []
+        if result["ending"] == "out_of_iterations" and n_iter > 0:
+            concerns.append(
+                f"The best start did not converge in {n_iter} iterations. "
+                "Raise max_iter or tol, or try another start."
+            )
+        if result["degenerate"].any() and _options.is_auto(self.reg_covar):
+            concerns.append(
+                f"{result['degenerate'].sum()} of {self.n_components} components are empty or have "
+                "collapsed onto too few distinct values (see degenerate_), so the likelihood is not "
+                "comparable with other fits'. Use fewer components or a simpler covariance_type."
+            )
+        return concerns
 
     def _layout(self, n_features: int) -> Layout:
         return Layout(
@@ -166,7 +175,7 @@ class MixtureFitter(MixtureEstimator):
         return {
             f"{name}_": in_precision(arrays[name], dtype, name)
             for name in ("weights", "means", "covariances", "precisions", "precisions_cholesky")
-        }
+        } | {"degenerate_": result["degenerate"]}
 
     def _attributes(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
         """Return all fitted attributes for a result of the core."""

@@ -71,7 +71,7 @@ struct GaussianMixtureFit {
   /// The objective is the mean log-likelihood; or, if variational, the total lower bound without
   /// its constants.
   Trace trace;
-  std::vector<char> degenerate;  ///< (n_components,) collapsed or empty. Not if variational.
+  std::vector<char> degenerate;  ///< (n_components,) collapsed; or empty, unless variational.
   Prior prior;                   ///< Only if variational, like the posterior.
   Posterior posterior;
 };

@@ -8,11 +8,8 @@
 namespace gmmfast {
 
 Contender judge(const EmStep& step, Estimate estimate, double objective) {
-  // A variational mixture is meant to leave components empty, and its prior keeps them wide.
   const Index n_degenerate =
-      step.problem().prior != nullptr
-          ? 0
-          : std::ranges::count(degenerate_components(step.problem(), estimate, step.team()), 1);
+      std::ranges::count(degenerate_components(step.problem(), estimate, step.team()), 1);
   return {std::move(estimate), objective, n_degenerate};
 }
 

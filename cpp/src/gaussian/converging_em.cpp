@@ -89,6 +89,14 @@ void ConvergingEm::take_plain_step() {
 void ConvergingEm::accept(Estimate estimate, Update update, std::optional<Slope> slope,
                           double gain) {
   const double last_em_gain = slope_ ? slope_->em_gain : 0;
+  // Where rounding is larger than the gains, the slopes never vanish; but no new height is reached.
+  constexpr Index kMostStalledSteps = 40;
+  if (n_steps_ == 0 || widened_ || update.objective > record_ + settings_.tolerance / 10) {
+    record_ = update.objective;
+    record_step_ = n_steps_;
+  }
+  widened_ = update.widened;
+  converged_ = n_steps_ - record_step_ >= kMostStalledSteps;
   current_ = std::move(estimate);
   next_ = std::move(update.next);
   slope_ = std::move(slope);
@@ -97,7 +105,7 @@ void ConvergingEm::accept(Estimate estimate, Update update, std::optional<Slope>
   const double gain_before = std::exchange(last_gain_, gain);
   ++n_steps_;
   direction_.clear();
-  if (!slope_) return;
+  if (!slope_ || converged_) return;
 
   const double em_gain = slope_->em_gain;
   // If EM's gains go on shrinking at this rate, they add up to this.

@@ -44,7 +44,10 @@ class ConvergingEm {
 
   double objective_ = 0;
   double highest_ = 0;  ///< Of this run. Only rounding can put it above objective_.
-  Index n_steps_ = 0;   ///< In this run.
+  double record_ = 0;   ///< The highest since a floor was set, but for gains too small to count.
+  Index record_step_ = 0;
+  Index n_steps_ = 0;
+  bool widened_ = false;  ///< Between current_ and next_.
   double last_gain_ = 0;
 
   std::optional<Slope> slope_;  ///< At current_, once plain steps have slowed down.

@@ -1,12 +1,13 @@
 // What a mixture fit works on, and what it carries from step to step.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 #include <vector>
 
 #include "gaussian/columns.hpp"
-#include "gaussian/source.hpp"
+#include "gaussian/measurement.hpp"
 #include "gmmfast/gaussian_mixture.hpp"
 
 namespace gmmfast {
@@ -18,6 +19,11 @@ struct Problem {
   std::optional<double> reg_covar;  ///< Empty for floors.
   FixedParameters fixed;
   const Prior* prior = nullptr;  ///< Makes it variational.
+
+  /// A component with less weight than this is empty; or, if variational, switched off.
+  [[nodiscard]] double unused_weight() const {
+    return prior == nullptr ? kEmptyShare : std::min(0.5 / source->total_weight(), 1e-3);
+  }
 
   /// Infinite where passes must take turns on the calling thread.
   [[nodiscard]] double cycles_per_pass() const {

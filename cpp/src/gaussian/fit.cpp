@@ -6,6 +6,7 @@
 #include "em_loop.hpp"
 #include "errors.hpp"
 #include "gaussian/floors.hpp"
+#include "gaussian/moves.hpp"
 #include "gaussian/retrying_em.hpp"
 #include "gaussian/starts.hpp"
 #include "ordering.hpp"
@@ -45,27 +46,25 @@ class PlainEm {
 GaussianMixtureFit present(const Problem& problem, Estimate estimate, ComponentOrder order,
                            const Team& team) {
   GaussianMixtureFit fit;
-  if (problem.prior == nullptr) {
-    fit.degenerate = degenerate_components(problem, estimate, team);
-  } else {
+  fit.degenerate = degenerate_components(problem, estimate, team);
+  if (problem.prior != nullptr) {
     fit.prior = *problem.prior;
     fit.posterior =
         Variational(fit.prior, problem.source->total_weight()).posterior(estimate.mixture);
     estimate.mixture.weights = expected_weights(fit.posterior);
   }
-  Mixture& mixture = fit.mixture = std::move(estimate.mixture);
-  if (order == ComponentOrder::as_fitted) return fit;
-  const auto components = sorted_components(order, mixture.weights, mixture.means);
-  for (auto* values : {&mixture.weights, &mixture.means, &fit.posterior.concentration,
-                       &fit.posterior.rest_concentration, &fit.posterior.mean_precision,
-                       &fit.posterior.degrees_of_freedom}) {
-    rearrange(*values, components);
+  if (order != ComponentOrder::as_fitted) {
+    const auto components =
+        sorted_components(order, estimate.mixture.weights, estimate.mixture.means);
+    reorder(estimate, components);
+    rearrange(fit.degenerate, components);
+    Posterior& posterior = fit.posterior;
+    for (auto* values : {&posterior.concentration, &posterior.rest_concentration,
+                         &posterior.mean_precision, &posterior.degrees_of_freedom}) {
+      rearrange(*values, components);
+    }
   }
-  rearrange(fit.degenerate, components);
-  if (mixture.covariance_type != CovarianceType::tied) {
-    rearrange(mixture.covariances, components);
-    rearrange(mixture.precisions_cholesky, components);
-  }
+  fit.mixture = std::move(estimate.mixture);
   return fit;
 }
 

@@ -6,7 +6,6 @@
 
 #include "gaussian/covariance.hpp"
 #include "gaussian/lift.hpp"
-#include "gaussian/measurement.hpp"
 
 namespace gmmfast {
 namespace {
@@ -256,7 +255,9 @@ std::vector<char> degenerate_components(const Problem& problem, const Estimate& 
   }
   if (mixture.covariance_type == CovarianceType::tied) std::ranges::fill(marks, char{marks[0]});
   for (Index k = 0; k < mixture.n_components; ++k) {
-    if (mixture.weights[k] < kEmptyShare) marks[k] = 1;
+    // A variational mixture is meant to switch components off.
+    if (mixture.weights[k] < problem.unused_weight())
+      marks[k] = static_cast<char>(problem.prior == nullptr);
   }
   return marks;
 }

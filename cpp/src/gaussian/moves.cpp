@@ -6,6 +6,7 @@
 
 #include "gaussian/covariance.hpp"
 #include "kernels/sum_of.hpp"
+#include "ordering.hpp"
 
 namespace gmmfast {
 namespace {
@@ -104,6 +105,17 @@ void merge(Estimate& estimate, const ComponentPair& pair) {
   add_outer_product(mixture, share * (1 - share) * (tied ? weight : 1), gap.data(), kept);
   mixture.weights[pair.kept] = weight;
   mixture.weights[pair.freed] = 0;
+}
+
+void reorder(Estimate& estimate, const std::vector<Index>& components) {
+  Mixture& mixture = estimate.mixture;
+  rearrange(mixture.weights, components);
+  rearrange(mixture.means, components);
+  if (mixture.covariance_type == CovarianceType::tied) return;
+  rearrange(mixture.covariances, components);
+  rearrange(mixture.precisions_cholesky, components);
+  rearrange(estimate.floors, components);
+  rearrange(estimate.held, components);
 }
 
 void split(Estimate& estimate, Index k, Index freed, const std::vector<double>& column_variances,

@@ -22,6 +22,9 @@ std::vector<ComponentPair> mergeable_pairs(const Mixture& mixture);
 /// Leaves `pair.freed` with weight zero.
 void merge(Estimate& estimate, const ComponentPair& pair);
 
+/// Puts components[i] in place i.
+void reorder(Estimate& estimate, const std::vector<Index>& components);
+
 /// How many kinds of split there are.
 inline constexpr Index kCuts = 4;
 

@@ -138,11 +138,18 @@ Coordinates QuasiNewton::direction(const Mixture& mixture, const Slope& slope,
 Mixture moved(const Mixture& mixture, const Coordinates& direction, double length) {
   Mixture result{mixture, mixture.weights, mixture.means, mixture.covariances, {}};
   const double* step = direction.data();
-  // Weights may change by at most this factor's logarithm at a time.
+  // The most that a log weight may change, and a mean in standard deviations. Components that
+  // hardly matter have hardly any curvature, and would otherwise fly off.
   constexpr double kFarthest = 3;
   for (double& weight : result.weights)
     weight *= std::exp(std::clamp(length * *step++, -kFarthest, kFarthest));
-  for (double& mean : result.means) mean += length * *step++;
+  for (Index k = 0; k < mixture.n_components; ++k) {
+    for (Index j = 0; j < mixture.n_features; ++j) {
+      const double reach =
+          kFarthest * std::sqrt(mixture.covariances[variance_index(mixture, k, j)]);
+      result.means[k * mixture.n_features + j] += std::clamp(length * *step++, -reach, reach);
+    }
+  }
   for (double& entry : result.covariances) entry += length * *step++;
   return result;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gaussian/floors.hpp"
 #include "gaussian/moves.hpp"
 #include "ordering.hpp"
 
@@ -29,7 +30,17 @@ double RetryingEm::step() {
   const double objective = em_.step();
   restarted_ = em_.restarted() && (!jumped || objective < last_objective_);
   last_objective_ = objective;
-  if (em_.converged() && retries_left_-- > 0) better_ = retry();
+  // A variational fit starves a spare component so slowly that it is not worth waiting for.
+  const bool overdue = step_->problem().prior != nullptr && ++n_waited_ >= patience_;
+  if ((em_.converged() || overdue) && retries_left_ > 0) {
+    better_ = retry();
+    n_waited_ = 0;
+    if (better_) {
+      --retries_left_;
+    } else {
+      patience_ *= 2;
+    }
+  }
   converged_ = em_.converged() && !better_;
   return objective;
 }
@@ -40,12 +51,20 @@ std::optional<Estimate> RetryingEm::retry() {
   const Estimate& current = em_.parameters();
   const std::vector<double>& weights = current.mixture.weights;
   const bool variational = problem.prior != nullptr;
-  // Less than a row's worth is how a variational fit switches a component off.
-  const double wasted =
-      variational ? std::min(0.5 / problem.source->total_weight(), 1e-3) : kWastedWeight;
+  const double wasted = std::max(problem.unused_weight(), kWastedWeight);
   std::vector<ComponentPair> pairs = mergeable_pairs(current.mixture);
   if (variational)
     std::erase_if(pairs, [&](const ComponentPair& pair) { return weights[pair.freed] < wasted; });
+
+  // With components to spare, a variational fit would put one on every rounded value. Those are
+  // merged away first, whatever that costs.
+  const std::vector<char> degenerate = variational ? degenerate_components(problem, current, team)
+                                                   : std::vector<char>(weights.size());
+  const Index n_degenerate = std::ranges::count(degenerate, 1);
+  if (n_degenerate > 0)
+    std::ranges::stable_partition(pairs, [&](const ComponentPair& pair) {
+      return degenerate[pair.kept] != 0 || degenerate[pair.freed] != 0;
+    });
   const auto useless = std::ranges::find_if(pairs, [&](const ComponentPair& pair) {
     return weights[pair.freed] < wasted || pair.distance < kCoincidentDistance;
   });
@@ -55,13 +74,19 @@ std::optional<Estimate> RetryingEm::retry() {
   const bool has_spare = variational && weights[by_weight.back()] < wasted;
   const Index n_splits = useless != pairs.end() || has_spare ? kAttempts : 0;
   const Index n_merges = variational ? std::min(kAttempts, std::ssize(pairs)) : 0;
-  if (n_splits + n_merges == 0) return {};
+  const Index n_trials = n_merges + n_splits + static_cast<Index>(variational);
+  if (n_trials == 0) return {};
 
   const auto start = [&](Index attempt, EmStep& step) {
     Estimate estimate = current;
     if (attempt < n_merges) {
       merge(estimate, pairs[attempt]);
-    } else {
+      // One at a time may not do, as neighbouring spikes pull the merged component apart again.
+      for (Index k = 0; attempt == n_merges - 1 && k < std::ssize(weights); ++k) {
+        if (degenerate[k] != 0 && k != pairs[attempt].kept)
+          merge(estimate, {pairs[attempt].kept, k});
+      }
+    } else if (attempt < n_merges + n_splits) {
       attempt -= n_merges;
       Index freed = by_weight.back();
       if (useless != pairs.end()) {
@@ -75,12 +100,20 @@ std::optional<Estimate> RetryingEm::retry() {
       Random random = Random(0).fork(retries_left_ * kAttempts + attempt);
       split(estimate, k, freed, problem.columns->variances(step.team()), attempt, random);
     }
+    // A Dirichlet process expects the heaviest first. The last trial is that order alone.
+    if (variational)
+      reorder(estimate, sorted_components(ComponentOrder::by_weight, estimate.mixture.weights,
+                                          estimate.mixture.means));
     return step.admit(current, estimate) ? estimate : Estimate{};
   };
   std::optional<Contender> best;
   for (Contender& contender :
-       run_contenders(problem, n_splits + n_merges, start, kTrialSteps, kTrialTolerance, team)) {
-    if (contender.objective < em_.objective() + kTrialTolerance) continue;
+       run_contenders(problem, n_trials, start, kTrialSteps, kTrialTolerance, team)) {
+    const bool gains = contender.objective > em_.objective() + kTrialTolerance;
+    if (variational && contender.n_degenerate != n_degenerate
+            ? contender.n_degenerate > n_degenerate
+            : !gains)
+      continue;
     if (!best || contender.beats(*best, kTrialTolerance)) best = std::move(contender);
   }
   if (!best) return {};

@@ -27,6 +27,8 @@ class RetryingEm {
   ConvergingEm em_;
   std::optional<Estimate> better_;
   Index retries_left_;
+  Index n_waited_ = 0;
+  Index patience_ = 20;
   double last_objective_ = 0;
   bool converged_ = false;
   bool restarted_ = false;

@@ -45,11 +45,11 @@ std::vector<Index> stick_order(const Posterior& posterior) {
   const std::vector<double>& rest = posterior.rest_concentration;
   std::vector<Index> order(rest.size());
   std::iota(order.begin(), order.end(), 0);
-  if (!std::ranges::is_sorted(rest, std::greater())) {
-    std::ranges::stable_sort(order, std::greater(), [&](Index k) {
-      return std::pair(rest[k], posterior.concentration[k]);
-    });
-  }
+  // What is left for later sticks never grows, and stays the same only across an empty component.
+  constexpr double kEmpty = 1 + 1e-9;
+  std::ranges::stable_sort(order, std::greater(), [&](Index k) {
+    return std::pair(rest[k], posterior.concentration[k] > kEmpty);
+  });
   return order;
 }
 

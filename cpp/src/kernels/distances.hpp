@@ -8,12 +8,11 @@ namespace gmmfast {
 /// Calls sink(k, v, sum over features j of deviation(x_j, of)²) for every component k and strip
 /// vector v, where of(table) is table[k * n_features + j]. Components go in groups that share the
 /// loads of x.
-template <class T, class Deviation, class Sink>
+template <class T, class Ahead, class Deviation, class Sink>
 GMMFAST_INLINE void sum_squares(const Column<T>* x, Index n_features, Index n_components,
-                                ReadAhead& shared_ahead, const Deviation& deviation,
-                                const Sink& sink) {
+                                Ahead& shared_ahead, const Deviation& deviation, const Sink& sink) {
   constexpr int kGroup = kManyRegisters ? 4 : 2;
-  ReadAhead ahead = shared_ahead;  // A copy stays in registers.
+  Ahead ahead = shared_ahead;  // A copy stays in registers.
   const auto sum_group = [&](Index first, auto group) __attribute__((always_inline)) {
     constexpr int kCount = decltype(group)::value;
     Vec<T> sums[kCount][kStripVectors] = {};
@@ -41,7 +40,9 @@ GMMFAST_INLINE void sum_squares(const Column<T>* x, Index n_features, Index n_co
   for (; first + kGroup <= n_components; first += kGroup) {
     sum_group(first, std::integral_constant<int, kGroup>{});
   }
-  with_constant<kGroup - 1>(n_components - first, [&](auto group) { sum_group(first, group); });
+  with_constant<kGroup - 1>(n_components - first, [&](auto group) __attribute__((always_inline)) {
+    sum_group(first, group);
+  });
   shared_ahead = ahead;
 }
 
@@ -97,8 +98,10 @@ template <class T, class Sink>
 GMMFAST_INLINE void squared_distances(const Column<T>* x, Index n_features, const T* centres,
                                       Index n_centres, const Sink& sink) {
   const auto difference = [=](Vec<T> value, auto of) { return value - of(centres); };
-  ReadAhead idle;
-  sum_squares(x, n_features, n_centres, idle, difference, sink);
+  struct {
+    void step() {}
+  } no_read_ahead;
+  sum_squares(x, n_features, n_centres, no_read_ahead, difference, sink);
 }
 
 }  // namespace gmmfast

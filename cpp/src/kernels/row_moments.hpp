@@ -57,12 +57,12 @@ class RowMoments {
     std::int32_t* rows = row_buffer.reserve(n_rows + kLanes<float>);
     T* shares = share_buffer.reserve(n_rows + kLanes<T>);
 
-    Vec<T> masses[kStripVectors] = {};
+    Column<T> masses{};
     for (Index strip = 0; strip < tile.n_strips; ++strip) {
       GMMFAST_UNROLL
       for (int v = 0; v < kStripVectors; ++v) masses[v] += tile.at(strip, component, v);
     }
-    const T mass = sum_lanes(masses[0] + masses[1] + masses[2]);
+    const T mass = masses.total();
     const Vec<T> threshold = broadcast(mass * negligible_ / static_cast<T>(n_rows));
     Index count = 0;
     std::int32_t row = 0;

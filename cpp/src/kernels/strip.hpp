@@ -26,6 +26,7 @@ struct Column {
 
   Vec<T>& operator[](int v) { return vectors[v]; }
   const Vec<T>& operator[](int v) const { return vectors[v]; }
+  [[nodiscard]] T total() const { return sum_lanes(vectors[0] + vectors[1] + vectors[2]); }
   T* values() { return reinterpret_cast<T*>(vectors); }
   [[nodiscard]] const T* values() const { return reinterpret_cast<const T*>(vectors); }
 };
@@ -133,7 +134,17 @@ void pack_strip(const Rows& rows, const Stored* start, Index count, const T* ori
 template <class T>
 void pack_strips(const Rows& rows, Index first, Index count, const T* origin, Column<T>* tile) {
   with_storage<T>(rows, [&](const auto* data) {
-    for (Index done = 0; done < count; done += kStripRows<T>, tile += rows.n_features) {
+    Index done = 0;
+    if (rows.n_features == 1 && rows.row_stride == 1) {
+      // A single column is in strips already.
+      const T centre = *origin;
+      for (; done + kStripRows<T> <= count; done += kStripRows<T>, ++tile) {
+        GMMFAST_UNROLL
+        for (int v = 0; v < kStripVectors; ++v)
+          (*tile)[v] = load<T>(data + first + done + v * kLanes<T>) - centre;
+      }
+    }
+    for (; done < count; done += kStripRows<T>, tile += rows.n_features) {
       strip_detail::pack_strip(rows, data + (first + done) * rows.row_stride, count - done, origin,
                                tile);
     }

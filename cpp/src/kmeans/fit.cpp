@@ -24,8 +24,8 @@ bool sorting_pays(const Dataset& rows, const KMeansOptions& options) {
          static_cast<double>(iterations) * nearest_cycles(options.n_clusters, rows) > kSortCycles;
 }
 
-std::vector<double> starting_centres(const Dataset& rows, const KMeansOptions& options, Index start,
-                                     const Team& team) {
+std::vector<double> starting_centres(const Dataset& rows, bool sorted, const KMeansOptions& options,
+                                     Index start, const Team& team) {
   if (!options.centres_init.empty()) {
     const Index size = options.n_clusters * rows.n_features;
     const auto given = options.centres_init.subspan(start * size, size);
@@ -34,7 +34,7 @@ std::vector<double> starting_centres(const Dataset& rows, const KMeansOptions& o
   const Random random = Random(options.seed).fork(start);
   return rows.gather(options.start == KMeansStart::random_rows
                          ? draw_distinct_rows(rows, options.n_clusters, random)
-                         : kmeans_plus_plus(rows, options.n_clusters, random, team));
+                         : kmeans_plus_plus(rows, options.n_clusters, random, team, sorted));
 }
 
 KMeansFit in_order(KMeansFit fit, ComponentOrder order) {
@@ -69,7 +69,8 @@ KMeansFit cluster(const Dataset& rows, const KMeansOptions& options, Label* labe
       !sorted && options.n_init == 1 && options.order == ComponentOrder::as_fitted;
 
   const auto run = [&](Index start, const Team& job_team) {
-    auto centres = starting_centres(sorted ? sorted->rows() : rows, options, start, job_team);
+    auto centres = starting_centres(sorted ? sorted->rows() : rows, sorted.has_value(), options,
+                                    start, job_team);
     const auto run_on = [&](Partition&& partition) {
       Lloyd lloyd(partition, std::move(centres), rows.precision, options.tol);
       Observer<std::vector<double>> ordered_observer;

@@ -29,6 +29,8 @@ class Points {
 
   [[nodiscard]] Index size() const { return size_; }
 
+  [[nodiscard]] T first_feature(Index k) const { return values_[k * stride_]; }
+
   [[nodiscard]] Tile<T> tile(const Rows& rows, RowRange range) const {
     return {rows, range.first, range.count, origin_.data()};
   }
@@ -42,7 +44,26 @@ class Points {
         sink);
   }
 
+  /// Rows this narrow cost so little to read again that points are best taken one at a time.
+  [[nodiscard]] bool is_narrow() const { return n_features_ <= kNarrow; }
+
+  /// For narrow rows, calls sink(strip, v, squared distance to point k) for the whole tile.
+  template <class Sink>
+  GMMFAST_INLINE void measure_point(Tile<T>& tile, Index k, const Sink& sink) const {
+    const Column<T>* x = tile.columns();
+    const T* point = &values_[k * stride_];
+    const Index n_strips = tile.n_strips();
+    with_constant<kNarrow>(n_features_, [&](auto width) __attribute__((always_inline)) {
+      for (Index strip = 0; strip < n_strips; ++strip) {
+        squared_distances(x + strip * width, width, point, 1,
+                          [&](Index, int v, Vec<T> distance)
+                              __attribute__((always_inline)) { sink(strip, v, distance); });
+      }
+    });
+  }
+
  private:
+  static constexpr int kNarrow = 4;
   Index n_features_;
   bool along_features_;
   Index stride_;

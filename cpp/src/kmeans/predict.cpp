@@ -53,7 +53,7 @@ bool write_distances(std::span<const double> centres, const Dataset& rows, Out* 
   blocks.sum(team, {&total, 1}, [&](RowRange block, double* partial) {
     thread_local Buffer<Column<T>> buffer;
     Column<T>* distances = buffer.reserve(n_centres);
-    Vec<T> sums[kStripVectors] = {};
+    Column<T> sums{};
     block.in_pieces(kStripRows<T>, [&](RowRange strip) {
       Tile<T> tile = points.tile(rows, strip);
       points.measure(tile, 0, [&](Index k, int v, Vec<T> squared) {
@@ -61,7 +61,7 @@ bool write_distances(std::span<const double> centres, const Dataset& rows, Out* 
       });
       unpack_strip(distances, n_centres, strip.count, destination + strip.first * n_centres);
     });
-    *partial = sum_lanes(sums[0] + sums[1] + sums[2]);
+    *partial = sums.total();
   });
   constexpr double kLeastMeanInFloat = 1e-12;
   const bool underflowed =

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <queue>
+#include <tuple>
 
 #include "blocks.hpp"
 #include "kmeans/points.hpp"
@@ -38,15 +39,22 @@ Index draw_row(const Dataset& rows, Random& random) {
 template <class T>
 class GreedySeeder {
  public:
-  GreedySeeder(const Dataset& rows, Index count, const Team& team)
+  GreedySeeder(const Dataset& rows, bool sorted, Index count, const Team& team)
       : rows_(rows),
+        sorted_(sorted),
         team_(team),
         count_(count),
         n_trials_(3 + static_cast<Index>(1.5 * std::log(static_cast<double>(count)))),
         group_rows_(std::clamp<Index>(128 / rows.n_features, 1, kMostGroupStrips) * kStripRows<T>),
         n_groups_(ceil_div(rows.n_samples, group_rows_)),
         points_(rows.n_features, 1 + n_trials_),
-        potentials_(n_groups_ * n_trials_) {
+        potentials_(n_groups_ * n_trials_),
+        extents_(n_groups_) {
+    for (Index group = 0; sorted && group < n_groups_; ++group) {
+      extents_[group].lowest = static_cast<T>(rows.at(group * group_rows_, 0));
+      extents_[group].highest =
+          static_cast<T>(rows.at(std::min((group + 1) * group_rows_, rows.n_samples) - 1, 0));
+    }
     const Index n_strips = strips_for<T>(rows.n_samples);
     std::fill_n(closest_.reserve(n_strips)->values(), n_strips * kStripRows<T>,
                 std::numeric_limits<T>::infinity());
@@ -57,10 +65,12 @@ class GreedySeeder {
     std::vector<Index> chosen;
     std::vector<Index> candidates = {draw_row(rows_, random)};
     Index winner = candidates[0];
+    Index trial = 0;
     while (std::ssize(chosen) < count_) {
       candidates.insert(candidates.begin(), winner);
       points_.assign(rows_.gather(candidates));
-      const auto [trial, potential] = evaluate(std::ssize(candidates) - 1);
+      double potential = 0;
+      std::tie(trial, potential) = evaluate(std::ssize(candidates) - 1, trial);
       if (!std::isfinite(potential)) return {};
       winner = candidates[1 + trial];
       chosen.push_back(winner);
@@ -77,72 +87,125 @@ class GreedySeeder {
   }
 
  private:
+  /// Of a group's rows: the range of the first feature, and the largest of `closest_`.
+  struct Extent {
+    T lowest = 0;
+    T highest = 0;
+    T farthest = std::numeric_limits<T>::infinity();
+  };
+
   static constexpr Index kMostGroupStrips = 8;
   static constexpr double kLeastInFloat = 1e-25;
   static constexpr Index kMostTrials = 36;  // Enough for 2^31 centres.
 
-  /// Updates a strip's distances with the first point, and adds to sums[i] what the strip's inertia
-  /// would be with point 1 + i as well. Returns the rows' weights.
-  GMMFAST_INLINE Column<T> visit(Tile<T>& tile, RowRange group, Index strip, Column<T>* sums) {
-    const Index first = group.first + strip * kStripRows<T>;
-    Column<T>& closest = closest_.data()[first / kStripRows<T>];
-    Column<T> weights;
-    pack_weights(rows_, first, group.end(), 1 / rows_.weight_unit, weights);
-    points_.measure(tile, strip,
-                    [&](Index k, int v, Vec<T> distance) __attribute__((always_inline)) {
-                      const Vec<T> nearer = lane_min(distance, closest[v]);
-                      if (k == 0) {
-                        closest[v] = nearer;
-                      } else {
-                        sums[k - 1][v] = mul_add(nearer, weights[v], sums[k - 1][v]);
-                      }
-                    });
-    return weights;
+  /// Whether point k might be nearer to some row of the group than any point so far. With sorted
+  /// rows most points are not, and the group is passed over.
+  [[nodiscard]] bool reaches(Index k, Index group) const {
+    const Extent& extent = extents_[group];
+    const T gap = std::max({extent.lowest - points_.first_feature(k),
+                            points_.first_feature(k) - extent.highest, T{0}});
+    return !(gap * gap > extent.farthest);
   }
 
-  /// Returns the best candidate and the inertia that it leaves.
-  std::pair<Index, double> evaluate(Index n_candidates) {
+  /// Updates a group's distances with the first point, and packs the rows' weights. Then calls
+  /// report(i, what the group's inertia would be with point 1 + i as well), if that point reaches
+  /// it.
+  template <class Report>
+  void visit(RowRange group, Column<T>* weights, const Report& report) {
+    const Index index = group.first / group_rows_;
+    Column<T>* closest = closest_.data() + group.first / kStripRows<T>;
+    Tile<T> tile = points_.tile(rows_, group);
+    for (Index strip = 0; strip < tile.n_strips(); ++strip) {
+      pack_weights(rows_, group.first + strip * kStripRows<T>, group.end(), 1 / rows_.weight_unit,
+                   weights[strip]);
+    }
+    const auto update = [=](Index strip, int v, Vec<T> distance) __attribute__((always_inline)) {
+      return closest[strip][v] = lane_min(distance, closest[strip][v]);
+    };
+    const auto add = [=](Column<T>& sums, Index strip, int v,
+                         Vec<T> distance) __attribute__((always_inline)) {
+      sums[v] = mul_add(lane_min(distance, closest[strip][v]), weights[strip][v], sums[v]);
+    };
+    if (!points_.is_narrow()) {
+      Column<T> sums[kMostTrials];
+      std::fill_n(sums, points_.size() - 1, Column<T>{});
+      for (Index strip = 0; strip < tile.n_strips(); ++strip) {
+        points_.measure(tile, strip,
+                        [&](Index k, int v, Vec<T> distance) __attribute__((always_inline)) {
+                          if (k == 0) {
+                            update(strip, v, distance);
+                          } else {
+                            add(sums[k - 1], strip, v, distance);
+                          }
+                        });
+      }
+      for (Index k = 1; k < points_.size(); ++k) report(k - 1, sums[k - 1].total());
+      return;
+    }
+    if (reaches(0, index)) {
+      Column<T> farthest{};
+      points_.measure_point(
+          tile, 0, [&](Index strip, int v, Vec<T> distance) __attribute__((always_inline)) {
+            farthest[v] = lane_max(farthest[v], update(strip, v, distance));
+          });
+      if (sorted_)
+        extents_[index].farthest =
+            max_of_lanes(lane_max(lane_max(farthest[0], farthest[1]), farthest[2]));
+    }
+    for (Index k = 1; k < points_.size(); ++k) {
+      // The first pass has no earlier inertia to keep.
+      if (points_.size() > 2 && !reaches(k, index)) continue;
+      Column<T> sums{};
+      points_.measure_point(tile, k,
+                            [&](Index strip, int v, Vec<T> distance)
+                                __attribute__((always_inline)) { add(sums, strip, v, distance); });
+      report(k - 1, sums.total());
+    }
+  }
+
+  /// Returns the best candidate and the inertia that it leaves. `last_trial` was the previous best.
+  std::pair<Index, double> evaluate(Index n_candidates, Index last_trial) {
     const auto cycles =
         static_cast<double>((n_trials_ + 6) * (rows_.n_features + 1)) / (2 * kLanes<T>);
     Blocks(rows_.n_samples, cycles, group_rows_).for_each(team_, [&](RowRange block) {
       block.in_pieces(group_rows_, [&](RowRange group) {
-        Column<T> sums[kMostTrials];
-        std::fill_n(sums, n_candidates, Column<T>{});
-        Tile<T> tile = points_.tile(rows_, group);
-        for (Index strip = 0; strip < tile.n_strips(); ++strip) visit(tile, group, strip, sums);
-        for (Index i = 0; i < n_candidates; ++i) {
-          potentials_[i * n_groups_ + group.first / group_rows_] =
-              sum_lanes(sums[i][0] + sums[i][1] + sums[i][2]);
-        }
+        const Index index = group.first / group_rows_;
+        double* potentials = &potentials_[index * n_trials_];
+        std::fill_n(potentials, n_candidates, double{potentials[last_trial]});
+        bool reached = false;
+        for (Index k = 0; k <= n_candidates && !reached; ++k) reached = reaches(k, index);
+        Column<T> weights[kMostGroupStrips];
+        if (reached)
+          visit(group, weights, [=](Index i, double inertia) { potentials[i] = inertia; });
       });
     });
     double totals[kMostTrials] = {};
     for (Index group = 0; group < n_groups_; ++group) {
-      for (Index i = 0; i < n_candidates; ++i) totals[i] += potentials_[i * n_groups_ + group];
+      for (Index i = 0; i < n_candidates; ++i) totals[i] += potentials_[group * n_trials_ + i];
     }
     const double* best = std::min_element(totals, totals + n_candidates);
     return {best - totals, *best};
   }
 
   Index draw(Index trial, double target) {
-    const double* potentials = &potentials_[trial * n_groups_];
-    const Index first =
-        group_rows_ * locate(n_groups_, target, [&](Index i) { return potentials[i]; });
+    const Index first = group_rows_ * locate(n_groups_, target, [&](Index i) {
+                          return potentials_[i * n_trials_ + trial];
+                        });
     const RowRange group{first, std::min(group_rows_, rows_.n_samples - first)};
-    Tile<T> tile = points_.tile(rows_, group);
     Column<T> masses[kMostGroupStrips];
-    const Index strip = locate(tile.n_strips(), target, [&](Index i) {
-      masses[i] = visit(tile, group, i, nullptr);
+    visit(group, masses, [](Index, double) {});
+    const Index strip = locate(strips_for<T>(group.count), target, [&](Index i) {
       for (int v = 0; v < kStripVectors; ++v) {
         masses[i][v] *= closest_.data()[first / kStripRows<T> + i][v];
       }
-      return sum_lanes(masses[i][0] + masses[i][1] + masses[i][2]);
+      return masses[i].total();
     });
     return first + strip * kStripRows<T> +
            locate(kStripRows<T>, target, [&](Index i) { return masses[strip].values()[i]; });
   }
 
   const Dataset& rows_;
+  bool sorted_;
   const Team& team_;
   Index count_;
   Index n_trials_;
@@ -150,7 +213,8 @@ class GreedySeeder {
   Index n_groups_;
   Points<T> points_;                ///< The last winner, then the candidates.
   Buffer<Column<T>> closest_;       ///< Each row's squared distance to the nearest row chosen.
-  std::vector<double> potentials_;  ///< (n_trials, n_groups) inertia with each candidate.
+  std::vector<double> potentials_;  ///< (n_groups, n_trials) inertia with each candidate.
+  std::vector<Extent> extents_;
 };
 
 }  // namespace
@@ -175,11 +239,11 @@ std::vector<Index> draw_distinct_rows(const Dataset& rows, Index count, Random r
 }
 
 std::vector<Index> kmeans_plus_plus(const Dataset& rows, Index count, Random random,
-                                    const Team& team) {
+                                    const Team& team, bool sorted) {
   std::vector<Index> chosen;
   if (rows.precision == Precision::float32)
-    chosen = GreedySeeder<float>(rows, count, team).run(random);
-  if (chosen.empty()) chosen = GreedySeeder<double>(rows, count, team).run(random);
+    chosen = GreedySeeder<float>(rows, sorted, count, team).run(random);
+  if (chosen.empty()) chosen = GreedySeeder<double>(rows, sorted, count, team).run(random);
   if (chosen.empty()) rows.reject_non_finite();
   return chosen;
 }
