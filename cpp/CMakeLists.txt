@@ -18,6 +18,7 @@ set(core_sources
   src/gaussian/measurement.cpp
   src/gaussian/moment_pass.cpp
   src/gaussian/moves.cpp
+  src/gaussian/quantiles.cpp
   src/gaussian/quasi_newton.cpp
   src/gaussian/retrying_em.cpp
   src/gaussian/scoring.cpp
@@ -38,6 +39,11 @@ set(core_sources
   src/kmeans/product_screen.cpp
   src/kmeans/seeding.cpp
   src/kmeans/sorted_rows.cpp
+  src/missing/expected_pass.cpp
+  src/missing/impute.cpp
+  src/missing/incomplete_source.cpp
+  src/missing/marginal_density.cpp
+  src/missing/patterns.cpp
   src/regression/bidiagonal.cpp
   src/regression/decomposition.cpp
   src/regression/evidence.cpp

@@ -22,11 +22,19 @@ py::dict score(const py::str& covariance_type, const Doubles& weights, const Dou
       precisions_cholesky.size() != rows.size() * shape.n_covariances() * shape.covariance_size()) {
     throw py::value_error("the parameters' shapes do not agree");
   }
-  const MixtureView all{shape, to_span(weights), to_span(means), to_span(precisions_cholesky),
-                        borrowed_doubles(log_weights)};
+  const MixtureView all{shape,
+                        to_span(weights),
+                        to_span(means),
+                        to_span(precisions_cholesky),
+                        borrowed_doubles(log_weights),
+                        missing_in(output_name)};
   const auto mixture = [&](Index i) {
-    return MixtureView{shape, slot(all.weights, rows, i), slot(all.means, rows, i),
-                       slot(all.precisions_cholesky, rows, i), slot(all.log_weights, rows, i)};
+    return MixtureView{shape,
+                       slot(all.weights, rows, i),
+                       slot(all.means, rows, i),
+                       slot(all.precisions_cholesky, rows, i),
+                       slot(all.log_weights, rows, i),
+                       all.missing};
   };
   const RowOutput output = to_row_output(output_name);
   const Index width = output == RowOutput::responsibilities ? shape.n_components : 1;

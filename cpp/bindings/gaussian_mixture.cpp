@@ -100,7 +100,8 @@ GaussianMixtureOptions to_mixture_options(const py::dict& options) {
           .previous_objective = options["previous_objective"].cast<double>(),
           .fixed = {optional_span(options, "fixed_weights"), optional_span(options, "fixed_means"),
                     optional_span(options, "fixed_covariances")},
-          .variational = to_prior_options(options["prior"])};
+          .variational = to_prior_options(options["prior"]),
+          .missing = to_missing(options.attr("get")("missing", ""))};
 }
 
 void register_gaussian_mixture(py::module_& module) {

@@ -1,4 +1,5 @@
 // The distribution: scoring, single steps and the forms of a covariance.
+#include "gmmfast/distribution.hpp"
 #include "topics.hpp"
 
 namespace gmmfast::bindings {
@@ -42,6 +43,7 @@ py::object score(const py::str& covariance_type, const Doubles& weights, const D
     throw py::value_error("the parameters' shapes do not agree");
   const Rows rows = to_rows(x, sample_weight);
   const RowOutput output = to_row_output(output_name);
+  mixture.missing = missing_in(output_name);
   py::array result = make_row_output(output, x.dtype(), rows.n_samples, mixture.n_components);
   void* destination = result.mutable_data();
   const Score totals = without_gil(
@@ -49,6 +51,31 @@ py::object score(const py::str& covariance_type, const Doubles& weights, const D
   if (output != RowOutput::none) return result;
   const auto summary = score_summary(totals, n_parameters);
   return Doubles(summary.size(), summary.data());
+}
+
+py::tuple impute_rows(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
+                      const Doubles& precisions_cholesky, const py::array& x, bool with_deviations,
+                      int n_threads) {
+  const MixtureView mixture = to_view(covariance_type, weights, means, precisions_cholesky);
+  const Rows rows = to_rows(x);
+  py::array completed(x.dtype(), Shape{rows.n_samples, rows.n_features});
+  py::array deviations(x.dtype(), Shape{with_deviations ? rows.n_samples : 0, rows.n_features});
+  void* values = completed.mutable_data();
+  void* spreads = with_deviations ? deviations.mutable_data() : nullptr;
+  without_gil([&] { impute(mixture, rows, values, spreads, to_execution(n_threads)); });
+  return py::make_tuple(completed, deviations);
+}
+
+/// Binds the distribution function or its inverse.
+template <auto Function>
+Doubles map_values(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
+                   const Doubles& precisions_cholesky, const Doubles& values, int n_threads) {
+  const MixtureView mixture = to_view(covariance_type, weights, means, precisions_cholesky);
+  const auto input = to_span(values);
+  Doubles result(Shape(values.shape(), values.shape() + values.ndim()));
+  double* output = result.mutable_data();
+  without_gil([&] { Function(mixture, input, output, to_execution(n_threads)); });
+  return result;
 }
 
 py::tuple from_statistics(Statistics statistics, bool matrices) {
@@ -124,9 +151,18 @@ CovarianceType to_covariance_type(const py::handle& name) {
   return to_enum<CovarianceType>(name, {"full", "tied", "diag", "spherical"});
 }
 
+Missing to_missing(const py::handle& name) {
+  return to_enum<Missing>(name, {"", "raise", "marginalize"});
+}
+
+Missing missing_in(const py::handle& output_name) {
+  return to_missing(py::tuple(output_name.attr("partition")(":"))[2]);
+}
+
 RowOutput to_row_output(const py::handle& name) {
-  return to_enum<RowOutput>(name, {"totals", "log_density", "responsibilities",
-                                   "squared_mahalanobis", "log_joint", "label"});
+  return to_enum<RowOutput>(
+      py::tuple(name.attr("partition")(":"))[0],
+      {"totals", "log_density", "responsibilities", "squared_mahalanobis", "log_joint", "label"});
 }
 
 Criterion to_criterion(const py::handle& name) {
@@ -160,6 +196,9 @@ py::dict from_mixture(Mixture mixture) {
 
 void register_mixture(py::module_& module) {
   module.def("score", score);
+  module.def("impute", impute_rows);
+  module.def("cdf", map_values<cdf>);
+  module.def("quantiles", map_values<quantiles>);
   module.def("statistics", mixture_statistics);
   module.def("merge_statistics", merge_statistics);
   module.def("m_step", m_step);

@@ -45,9 +45,11 @@ void fit_gaussian_mixtures(
                        rows.precision);
   };
   run_batch(batch, execution, cycles, [&](Index job, const Dataset& rows, const Team& team) {
-    GaussianMixtureFit fit = fit_gaussian_mixture(rows, options(job), team);
-    const Score score =
-        scored ? score_rows(fit.mixture.view(), rows, RowOutput::none, nullptr, team) : Score{};
+    const GaussianMixtureOptions wanted = options(job);
+    GaussianMixtureFit fit = fit_gaussian_mixture(rows, wanted, team);
+    MixtureView fitted = fit.mixture.view();
+    fitted.missing = wanted.missing;
+    const Score score = scored ? score_rows(fitted, rows, RowOutput::none, nullptr, team) : Score{};
     on_fit(job, std::move(fit), score);
   });
 }

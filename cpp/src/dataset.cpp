@@ -75,9 +75,12 @@ void Dataset::reject_non_finite() const {
   for (Index row = 0; row < n_samples; ++row) {
     for (Index column = 0; column < n_features; ++column) {
       const double value = std::abs(at(row, column));
-      if (!std::isfinite(value)) {
-        reject("X contains ", std::isnan(value) ? "NaN" : "infinity", " at row ", row, ", column ",
-               column, ".");
+      if (std::isinf(value)) reject("X contains infinity at row ", row, ", column ", column, ".");
+      if (std::isnan(value) && missing != Missing::marginalize) {
+        reject("X contains NaN at row ", row, ", column ", column, ".",
+               missing == Missing::raise
+                   ? " If NaN marks a missing value, pass missing='marginalize'."
+                   : "");
       }
       if (value > largest) {
         largest = value;

@@ -17,6 +17,7 @@ struct Dataset : Rows {
   double total_weight = 0;
   /// A power of two near the largest weight. Kernels divide by it to stay within float32's range.
   double weight_unit = 1;
+  Missing missing = Missing::unsupported;  ///< Decides what `reject_non_finite` says.
 
   [[nodiscard]] std::vector<double> gather(const std::vector<Index>& rows) const;
   void require_features(Index expected) const;

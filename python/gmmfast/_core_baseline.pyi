@@ -41,6 +41,22 @@ def statistics(
     n_threads: int,
     /,
 ) -> _Statistics: ...
+def impute(
+    covariance_type: str,
+    weights: Floats,
+    means: Floats,
+    precisions_cholesky: Floats,
+    x: Floats,
+    with_deviations: bool,
+    n_threads: int,
+    /,
+) -> tuple[Floats, Floats]: ...
+
+_Elementwise: TypeAlias = Callable[[str, Floats, Floats, Floats, Floats, int], Doubles]
+
+cdf: _Elementwise
+quantiles: _Elementwise
+
 def merge_statistics(first: _Statistics, second: _Statistics, /) -> _Statistics: ...
 def require_probabilities(r: Floats | Integers, name: str, /) -> None: ...
 def m_step(

@@ -60,6 +60,7 @@ struct GaussianMixtureOptions {
 
   FixedParameters fixed;
   std::optional<PriorOptions> variational;
+  Missing missing = Missing::unsupported;  ///< Not if variational.
 
   [[nodiscard]] bool has_whole_start() const {
     return !weights_init.empty() && !means_init.empty() && !precisions_cholesky_init.empty();

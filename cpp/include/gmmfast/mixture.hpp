@@ -42,6 +42,7 @@ struct MixtureView : MixtureShape {
   std::span<const double> precisions_cholesky;  ///< Upper triangular U, with precision U Uᵀ.
   /// If given, these replace the logarithms of the weights, and need not be normalised.
   std::span<const double> log_weights;
+  Missing missing = Missing::unsupported;  ///< For score_rows. Not with `log_weights`.
 };
 
 struct Mixture : MixtureShape {

@@ -11,6 +11,13 @@ using Label = std::int32_t;
 
 enum class Precision : std::uint8_t { float32, float64 };
 
+/// What a NaN among the rows means.
+enum class Missing : std::uint8_t {
+  unsupported,  ///< An error.
+  raise,        ///< An error, whose message suggests `marginalize`.
+  marginalize,  ///< A value that was not observed. A row with no other values has weight 0.
+};
+
 /// An (n_samples, n_features) matrix with any strides, and optional row weights.
 struct Rows {
   const void* data = nullptr;

@@ -8,6 +8,7 @@
 #include "gaussian/floors.hpp"
 #include "gaussian/retrying_em.hpp"
 #include "gaussian/starts.hpp"
+#include "missing/incomplete_source.hpp"
 #include "ordering.hpp"
 
 namespace gmmfast {
@@ -187,7 +188,12 @@ GaussianMixtureFit fit_gaussian_mixture(const Source& source, const GaussianMixt
 
 GaussianMixtureFit fit_gaussian_mixture(const Dataset& rows, const GaussianMixtureOptions& options,
                                         const Team& team, const Observer<Mixture>& observer) {
-  return fit_gaussian_mixture(MemorySource(rows), options, team, observer);
+  Dataset marked = rows;
+  marked.missing = options.missing;
+  if (options.missing != Missing::marginalize || !has_missing_values(rows, team))
+    return fit_gaussian_mixture(MemorySource(marked), options, team, observer);
+  if (options.variational) reject("A variational fit cannot marginalize missing values.");
+  return fit_gaussian_mixture(IncompleteSource(marked, options, team), options, team, observer);
 }
 
 GaussianMixtureFit fit_gaussian_mixture(const Rows& rows, const GaussianMixtureOptions& options,

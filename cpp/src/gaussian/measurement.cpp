@@ -79,7 +79,8 @@ Measurer::Measurer(const Source& source, const MixtureShape& shape, double ridge
       precision_(source.sample_rows().precision) {}
 
 Measurement Measurer::measure(const MixtureView& mixture, std::span<const double> covariances) {
-  if (shape_.covariance_type == CovarianceType::tied && shape_.n_features > 1) {
+  if (shape_.covariance_type == CovarianceType::tied && shape_.n_features > 1 &&
+      source_->is_complete()) {
     if (overall_.covariances.empty()) {
       overall_ = measure_overall(*source_, CovarianceType::full, team_);
     }
@@ -116,7 +117,7 @@ Measurement Measurer::measure(const Assignment& assignment, std::span<const doub
     request.careful = true;
     measurement = run(request);
   }
-  if (!is_finite(measurement, shape_)) source_->sample_rows().reject_non_finite();
+  if (!is_finite(measurement, shape_)) source_->observed_rows().reject_non_finite();
   return measurement;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "blocks.hpp"
+#include "gaussian/moment_sums.hpp"
 #include "gaussian/responsibilities.hpp"
 #include "kernels/lane_moments.hpp"
 #include "kernels/row_moments.hpp"
@@ -55,7 +56,9 @@ class MomentPass {
         }
       });
     }
-    return about_means(sums);
+    return statistics_from_sums(
+        layout_, sums, rows_.weight_unit, team_,
+        [&](Index k, Index j, double shift) { return origin(j) + (anchor(k)[j] + shift); });
   }
 
  private:
@@ -200,39 +203,6 @@ class MomentPass {
         add_component({layout_, packed, tile, negligible_, idle}, k, sums.data());
       });
     });
-  }
-
-  /// Moves the sums from the anchors to the new means.
-  [[nodiscard]] Statistics about_means(const std::vector<double>& all_sums) const {
-    const double unit = rows_.weight_unit;
-    const Index d = n_features_;
-    const bool matrices = layout_.moment == Moment::covariances;
-    const Index scatter_size = layout_.moment == Moment::means ? 0 : d * (matrices ? d : 1);
-    Statistics statistics{.n_components = n_components_,
-                          .n_features = d,
-                          .counts = std::vector<double>(n_components_),
-                          .means = std::vector<double>(n_components_ * d),
-                          .scatter = std::vector<double>(n_components_ * scatter_size),
-                          .log_likelihood = all_sums.back() * unit};
-    team_.for_each(n_components_, 2.0 * static_cast<double>(layout_.size()), [&](Index k) {
-      const double* sums = &all_sums[k * layout_.size()];
-      const double* firsts = sums + MomentLayout::first(0);
-      const double count = sums[MomentLayout::kCount];
-      double* scatter = statistics.scatter.data() + k * scatter_size;
-      statistics.counts[k] = count * unit;
-      for (Index i = 0; i < d; ++i) {
-        const double shift = count > 0 ? firsts[i] / count : 0;
-        statistics.means[k * d + i] = origin(i) + (anchor(k)[i] + shift);
-        if (layout_.moment == Moment::variances) {
-          scatter[i] = (sums[layout_.square(i)] - shift * firsts[i]) * unit;
-        }
-        for (Index j = 0; matrices && j <= i; ++j) {
-          scatter[i * d + j] = scatter[j * d + i] =
-              (sums[layout_.product(i, j)] - shift * firsts[j]) * unit;
-        }
-      }
-    });
-    return statistics;
   }
 
   const Dataset& rows_;

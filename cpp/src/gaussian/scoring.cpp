@@ -9,6 +9,8 @@
 #include "gaussian/covariance.hpp"
 #include "gaussian/density.hpp"
 #include "kernels/log_sum_exp.hpp"
+#include "missing/marginal_density.hpp"
+#include "missing/patterns.hpp"
 
 namespace gmmfast {
 namespace {
@@ -121,6 +123,39 @@ Score score_in(const MixtureView& mixture, const Dataset& rows, RowOutput output
   return {totals[0] * rows.weight_unit, totals[1] * rows.weight_unit, rows.total_weight};
 }
 
+/// score_in for rows with missing values. Rows with nothing observed count for nothing.
+template <class Out>
+Score score_incomplete(const MixtureView& mixture, const Dataset& rows, RowOutput output,
+                       void* destination, const Team& team) {
+  if (output == RowOutput::squared_mahalanobis || !mixture.log_weights.empty())
+    reject("This output cannot marginalize missing values.");
+  const MarginalDensity density(mixture, team);
+  const Blocks blocks(rows.n_samples, density.cycles_per_row(), CompletedStrip::kRows);
+  double totals[3] = {};
+  blocks.sum(team, totals, [&](RowRange block, double* partial) {
+    const FlushSubnormals flush;
+    CompletedStrip strip(density);
+    block.in_pieces(CompletedStrip::kRows, [&](RowRange range) {
+      strip.load(rows, {range.first, range.count});
+      Column<double> log_density;
+      Column<double> peak;
+      write_strip<double, Out>(output, strip.log2_terms(), mixture.n_components, range, destination,
+                               log_density, peak);
+      for (const CompletedStrip::Run& run : strip.runs()) {
+        if (std::ssize(run.missing) == rows.n_features) continue;
+        for (int r = run.first; r < std::min<Index>(run.end, range.count); ++r) {
+          const double weight = rows.weight(range.first + r) / rows.weight_unit;
+          partial[0] += weight * log_density.values()[r];
+          partial[1] += weight * peak.values()[r];
+          partial[2] += weight;
+        }
+      }
+    });
+  });
+  if (output == RowOutput::none && totals[2] == 0) reject("X has no observed value to score.");
+  return {totals[0] * rows.weight_unit, totals[1] * rows.weight_unit, totals[2] * rows.weight_unit};
+}
+
 bool is_finite(const Score& score) {
   return std::isfinite(score.log_likelihood) && std::isfinite(score.completed_log_likelihood);
 }
@@ -160,7 +195,11 @@ Score score_rows(const MixtureView& mixture, const Dataset& rows, RowOutput outp
                  void* destination, const Team& team) {
   rows.require_features(mixture.n_features);
   Score score;
-  if (rows.precision == Precision::float64) {
+  if (mixture.missing == Missing::marginalize && has_missing_values(rows, team)) {
+    score = with_precision(rows.precision, [&]<class Out>(Out) {
+      return score_incomplete<Out>(mixture, rows, output, destination, team);
+    });
+  } else if (rows.precision == Precision::float64) {
     score = score_in<double, double>(mixture, rows, output, destination, team);
   } else {
     score = score_in<float, float>(mixture, rows, output, destination, team);
@@ -172,7 +211,9 @@ Score score_rows(const MixtureView& mixture, const Dataset& rows, RowOutput outp
   for (const double entry : mixture.precisions_cholesky) {
     if (!std::isfinite(entry)) reject("precisions_cholesky_ is not finite.");
   }
-  rows.reject_non_finite();
+  Dataset marked = rows;
+  marked.missing = mixture.missing;
+  marked.reject_non_finite();
 }
 
 Score score_rows(const MixtureView& mixture, const Rows& rows, RowOutput output, void* destination,

@@ -29,6 +29,9 @@ class Source {
 
   /// The same rows without any values that were made up to complete them.
   [[nodiscard]] virtual const Dataset& observed_rows() const { return sample_rows(); }
+
+  /// Whether no value is missing, so that the rows' overall scatter is the same in every pass.
+  [[nodiscard]] virtual bool is_complete() const { return true; }
 };
 
 /// Rows that are all at hand, and so are their own sample.

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "gaussian/source.hpp"
+#include "gmmfast/gaussian_mixture.hpp"
+#include "missing/patterns.hpp"
+
+namespace gmmfast {
+
+/// Rows in memory, in which NaN marks a missing value.
+///
+/// A pass with an E-step gives the exact expected statistics. Everything else, which serves only
+/// to find a start and a scale for floors, sees a copy in which the gaps hold random draws: a
+/// single value for each column would be a spike for a component to collapse onto.
+class IncompleteSource final : public Source {
+ public:
+  IncompleteSource(const Dataset& rows, const GaussianMixtureOptions& options, const Team& team);
+
+  [[nodiscard]] Statistics pass(const MomentRequest& request, const Team& team) const override;
+  [[nodiscard]] const Dataset& sample_rows() const override { return filled_; }
+  [[nodiscard]] const Dataset& observed_rows() const override { return observed_; }
+  [[nodiscard]] bool is_complete() const override { return n_incomplete() == 0; }
+
+ private:
+  struct Range {
+    double lowest;
+    double highest;
+  };
+
+  [[nodiscard]] Index n_incomplete() const {
+    return std::ssize(patterns_.rows) - patterns_.n_complete;
+  }
+  void set(Index position, Index j, double value);
+  /// Gives each gap an observed value of its column.
+  void fill_from_columns(Random random, const Team& team);
+  /// Draws the gaps again from a rough fit, so that rows stay in their clusters.
+  void fill_from_pilot(Index n_components, Random random, const Team& team);
+
+  Dataset observed_;
+  Patterns patterns_;
+  std::vector<Range> ranges_;  ///< Of each column's observed values.
+  Buffer<std::byte> values_;
+  std::vector<double> weights_;
+  Dataset filled_;                   ///< In the order of `patterns_`.
+  std::optional<Dataset> complete_;  ///< Its rows that had no gaps, if any have weight.
+};
+
+}  // namespace gmmfast

@@ -1,0 +1,252 @@
+#include "missing/marginal_density.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "gaussian/covariance.hpp"
+#include "kernels/whiten.hpp"
+
+namespace gmmfast {
+namespace {
+
+using Lanes = MarginalDensity::Lanes;
+
+constexpr int kWidth = kLanes<double>;
+constexpr double kLog2RootTwoPi = 1.3257480647361593;
+
+/// Solves L Lᵀ x = b in place, in the rows from `first` on; b must be zero before them. L is a
+/// packed lower triangle that holds the reciprocals of its diagonal.
+GMMFAST_INLINE void solve(const Lanes* lower, Index first, Index size, Lanes* b) {
+  for (Index i = first; i < size; ++i) {
+    const Lanes* row = lower + triangle_size(i);
+    Lanes rest = b[i];
+    for (Index j = first; j < i; ++j) rest = mul_subtract_from(row[j], b[j], rest);
+    b[i] = rest * row[i];
+  }
+  for (Index i = size - 1; i >= first; --i) {
+    const Lanes* row = lower + triangle_size(i);
+    const Lanes x = b[i] *= row[i];
+    for (Index j = first; j < i; ++j) b[j] = mul_subtract_from(row[j], x, b[j]);
+  }
+}
+
+}  // namespace
+
+MarginalDensity::MarginalDensity(const MixtureView& mixture, const Team& team)
+    : shape_(mixture),
+      n_groups_(ceil_div(shape_.n_components, kWidth)),
+      factor_size_(shape_.has_matrices() ? triangle_size(shape_.n_features) : shape_.n_features) {
+  const Index d = shape_.n_features;
+  const bool matrices = shape_.has_matrices();
+  pack(mixture.means, means_);
+  log2_weights_.reserve(n_groups_);
+  log2_peaks_.reserve(n_groups_);
+  factors_.reserve(n_groups_ * factor_size_);
+  precisions_.reserve(matrices ? n_groups_ * d * d : 0);
+  team.for_each(n_groups_, kWidth * factorisation_cycles(shape_), [&](Index group) {
+    std::vector<double> precision(matrices ? d * d : 0);
+    for (int lane = 0; lane < kWidth; ++lane) {
+      // Spare lanes repeat the last component, so that they stay finite.
+      const Index k = std::min(group * kWidth + lane, shape_.n_components - 1);
+      const double* upper = &mixture.precisions_cholesky[covariance_offset(shape_, k)];
+      Lanes* factor = factors_.data() + group * factor_size_;
+      double log2_peak = std::log2(mixture.weights[k]);
+      log2_weights_.data()[group][lane] = log2_peak;
+      for (Index j = 0; j < d; ++j) {
+        for (Index i = 0; matrices && i < j; ++i) (*factor++)[lane] = upper[i * d + j];
+        const double diagonal = upper[variance_index(shape_, 0, j)];
+        (*factor++)[lane] = diagonal;
+        log2_peak += std::log2(diagonal) - kLog2RootTwoPi;
+      }
+      log2_peaks_.data()[group][lane] = log2_peak;
+      if (!matrices) continue;
+      if (lane == 0 || group * kWidth + lane < shape_.n_covariances())
+        write_precision(shape_, upper, precision.data());
+      for (Index i = 0; i < d * d; ++i) precisions_.data()[group * d * d + i][lane] = precision[i];
+    }
+  });
+}
+
+double MarginalDensity::cycles_per_row() const {
+  return static_cast<double>(n_groups_ * (2 * factor_size_ + 4 * shape_.n_features + 30));
+}
+
+void MarginalDensity::pack(std::span<const double> values, Buffer<Lanes>& packed) const {
+  const Index d = shape_.n_features;
+  Lanes* out = packed.reserve(n_groups_ * d);
+  for (Index k = 0; k < n_groups_ * kWidth; ++k) {
+    for (Index j = 0; j < d; ++j)
+      out[k / kWidth * d + j][k % kWidth] = values[std::min(k, shape_.n_components - 1) * d + j];
+  }
+}
+
+CompletedStrip::CompletedStrip(const MarginalDensity& density)
+    : density_(&density),
+      shape_(density.shape_),
+      values_(shape_.n_features * kRows),
+      missing_(values_.size()) {
+  runs_.reserve(kRows);
+  deviations_.reserve(density.n_groups_ * shape_.n_features * kRows);
+  solution_.reserve(shape_.n_features);
+  terms_.reserve(density.n_groups_ * kWidth);
+}
+
+void CompletedStrip::load(const Rows& rows, RowSelection selection) {
+  const Index d = shape_.n_features;
+  double* values = values_.data();
+  with_storage<double>(rows, [&](const auto* data) {
+    for (int r = 0; r < kRows; ++r) {
+      const auto* row = data + selection[std::min<Index>(r, selection.count - 1)] * rows.row_stride;
+      for (Index j = 0; j < d; ++j) values[j * kRows + r] = row[j * rows.column_stride];
+    }
+  });
+  find_runs();
+
+  for (Index group = 0; group < density_->n_groups_; ++group) {
+    Lanes* deviation = deviations(group);
+    for (Index j = 0; j < d; ++j) {
+      const Lanes mean = density_->means(group)[j];
+      GMMFAST_UNROLL
+      for (int r = 0; r < kRows; ++r) deviation[j * kRows + r] = values[j * kRows + r] - mean;
+    }
+    Lanes terms[kRows];
+    for (const Run& run : runs_) {
+      std::fill(terms + run.first, terms + run.end, factorise(run, group));
+      complete(run, group);
+    }
+    subtract_exponents(group, terms);
+    for (int v = 0; v < kStripVectors; ++v) {
+      Square<double> square;
+      for (int i = 0; i < kWidth; ++i) square.packet[i] = terms[v * kWidth + i];
+      transpose(square);
+      for (int i = 0; i < kWidth; ++i) terms_.data()[group * kWidth + i][v] = square.packet[i];
+    }
+  }
+}
+
+void CompletedStrip::find_runs() {
+  const Index d = shape_.n_features;
+  const double* values = values_.data();
+  bool begins[kRows] = {true};
+  for (Index j = 0; j < d; ++j) {
+    for (int r = 1; r < kRows; ++r)
+      begins[r] |= std::isnan(values[j * kRows + r]) != std::isnan(values[j * kRows + r - 1]);
+  }
+  runs_.clear();
+  Index* columns = missing_.data();
+  Index factor_offset = 0;
+  for (int r = 0; r < kRows; ++r) {
+    if (!begins[r]) {
+      ++runs_.back().end;
+      continue;
+    }
+    Index count = 0;
+    for (Index j = 0; j < d; ++j) {
+      columns[count] = j;
+      count += static_cast<Index>(std::isnan(values[j * kRows + r]));
+    }
+    runs_.push_back({r, r + 1, {columns, columns + count}, factor_offset});
+    columns += count;
+    if (shape_.has_matrices()) factor_offset += density_->n_groups_ * triangle_size(count);
+  }
+  block_factors_.reserve(factor_offset);
+}
+
+Lanes* CompletedStrip::factor_of(const Run& run, Index group) const {
+  return block_factors_.data() + run.factor_offset + group * triangle_size(std::ssize(run.missing));
+}
+
+Lanes CompletedStrip::factorise(const Run& run, Index group) {
+  const Index d = shape_.n_features;
+  const Index size = std::ssize(run.missing);
+  Lanes log2_peak = density_->log2_peaks_.data()[group];
+  for (Index a = 0; a < size; ++a) {
+    Lanes pivot;
+    if (shape_.has_matrices()) {
+      const Lanes* precision = density_->precisions_.data() + (group * d + run.missing[a]) * d;
+      Lanes* lower = factor_of(run, group);
+      Lanes* row = lower + triangle_size(a);
+      const auto unexplained = [&](Index b) {
+        const Lanes* other = lower + triangle_size(b);
+        Lanes rest = precision[run.missing[b]];
+        for (Index c = 0; c < b; ++c) rest = mul_subtract_from(row[c], other[c], rest);
+        return rest;
+      };
+      for (Index b = 0; b < a; ++b) row[b] = unexplained(b) * lower[triangle_size(b) + b];
+      pivot = lane_sqrt(unexplained(a));
+      row[a] = 1.0 / pivot;
+    } else {
+      pivot = density_->factors_.data()[group * d + run.missing[a]];
+    }
+    log2_peak += kLog2RootTwoPi - lane_log2(pivot);
+  }
+  // Where nothing was observed, all but the weight cancels.
+  return size == d ? density_->log2_weights_.data()[group] : log2_peak;
+}
+
+void CompletedStrip::complete(const Run& run, Index group) {
+  const Index d = shape_.n_features;
+  const Index size = std::ssize(run.missing);
+  const Index* missing = run.missing.data();
+  Lanes* deviation = deviations(group);
+  for (Index a = 0; a < size; ++a) {
+    Lanes* column = deviation + missing[a] * kRows;
+    for (int r = run.first; r < run.end; ++r) column[r] = Lanes{};
+  }
+  if (!shape_.has_matrices() || size == 0) return;
+  const Lanes* lower = factor_of(run, group);
+  const Lanes* precisions = density_->precisions_.data() + group * d * d;
+  Lanes* solution = solution_.data();
+  for (int r = run.first; r < run.end; ++r) {
+    for (Index a = 0; a < size; ++a) {
+      const Lanes* precision = precisions + missing[a] * d;
+      Lanes pull{};
+      for (Index j = 0; j < d; ++j)
+        pull = mul_subtract_from(precision[j], deviation[j * kRows + r], pull);
+      solution[a] = pull;
+    }
+    solve(lower, 0, size, solution);
+    for (Index a = 0; a < size; ++a) deviation[missing[a] * kRows + r] = solution[a];
+  }
+}
+
+void CompletedStrip::subtract_exponents(Index group, Lanes* terms) const {
+  const Lanes* factor = density_->factors_.data() + group * density_->factor_size_;
+  const Lanes* deviation = deviations(group);
+  Lanes squares[kRows] = {};
+  for (Index j = 0; j < shape_.n_features; ++j) {
+    Lanes whitened[kRows] = {};
+    for (Index i = shape_.has_matrices() ? 0 : j; i <= j; ++i) {
+      const Lanes entry = *factor++;
+      GMMFAST_UNROLL
+      for (int r = 0; r < kRows; ++r)
+        whitened[r] = mul_add(entry, deviation[i * kRows + r], whitened[r]);
+    }
+    GMMFAST_UNROLL
+    for (int r = 0; r < kRows; ++r) squares[r] = mul_add(whitened[r], whitened[r], squares[r]);
+  }
+  for (int r = 0; r < kRows; ++r) terms[r] -= squares[r] * (std::numbers::log2e / 2);
+}
+
+std::span<const Lanes> CompletedStrip::conditional_covariance(const Run& run, Index group,
+                                                              Index a) {
+  Lanes* column = solution_.data();
+  if (!shape_.has_matrices()) {
+    const Lanes scale = density_->factors_.data()[group * shape_.n_features + run.missing[a]];
+    column[0] = 1.0 / (scale * scale);
+    return {column, 1};
+  }
+  const Index size = std::ssize(run.missing);
+  for (Index b = a; b < size; ++b) column[b] = broadcast(b == a ? 1.0 : 0.0);
+  solve(factor_of(run, group), a, size, column);
+  return {column + a, column + size};
+}
+
+void CompletedStrip::by_row(const Column<double>* columns, Index group, Lanes* rows) const {
+  for (int v = 0; v < kStripVectors; ++v) {
+    const Square<double> square = rows_of(columns, shape_.n_components, v, group * kWidth);
+    for (int i = 0; i < kWidth; ++i) rows[v * kWidth + i] = square.packet[i];
+  }
+}
+
+}  // namespace gmmfast
