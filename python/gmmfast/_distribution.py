@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 
-from . import _native, _options, _sampling
+from . import _conditioning, _mixture_file, _native, _options, _sampling
+from ._conditioning import Columns
 from ._input import as_finite, as_reals, as_rows, as_weights, column_names, require_same_names
 from ._parameters import Layout, factorised, normalised, shaped
 from ._statistics import Statistics
 from ._types import Data, Doubles, Floats, Integers, Names, RandomSource
+
+MISSING = ("raise", "marginalize")
 
 
 class Mixture:
@@ -123,6 +126,24 @@ class Mixture:
         )
         return cls._trusted(covariance_type, column_names(X), **parameters)
 
+    @classmethod
+    def load(cls, path: _mixture_file.Path) -> "Mixture":
+        """Read a file written by `save`. Nothing in the file is ever run as code."""
+        covariance_type, names, arrays = _mixture_file.read(path)
+        return cls._trusted(covariance_type, names, **arrays)
+
+    def save(self, path: _mixture_file.Path) -> None:
+        """Write a versioned .npz file to exactly this path, atomically, keeping every bit."""
+        _mixture_file.write(
+            path,
+            self.covariance_type,
+            self.feature_names,
+            weights=self._weights,
+            means=self._means,
+            covariances=self._covariances,
+            precisions_cholesky=self._cholesky,
+        )
+
     @property
     def weights(self) -> Doubles:
         """(n_components,)"""
@@ -154,13 +175,16 @@ class Mixture:
     def feature_names(self) -> tuple[str, ...] | None:
         return None if self._names is None else tuple(self._names)
 
-    def logpdf(self, X: Data) -> Floats:
-        """Return the log density of each row, (n_samples,)."""
-        return self._score(X, "log_density")
+    def logpdf(self, X: Data, *, missing: str = "raise") -> Floats:
+        """Return the log density of each row, (n_samples,).
 
-    def responsibilities(self, X: Data) -> Floats:
+        With ``missing="marginalize"``, it is the density of the row's values other than NaN.
+        """
+        return self._score(X, f"log_density:{_options.choice(missing, 'missing', MISSING)}")
+
+    def responsibilities(self, X: Data, *, missing: str = "raise") -> Floats:
         """Take an E-step: return each component's probability, (n_samples, n_components)."""
-        return self._score(X, "responsibilities")
+        return self._score(X, f"responsibilities:{_options.choice(missing, 'missing', MISSING)}")
 
     def squared_mahalanobis(self, X: Data) -> Floats:
         """Return the squared distance to each component, (n_samples, n_components)."""
@@ -213,6 +237,76 @@ class Mixture:
             shuffle=True,
         )
 
+    def marginal(self, columns: Columns) -> "Mixture":
+        """Return the distribution of these columns, given by position or name, in this order."""
+        kept = self._positions(columns)
+        covariances = _conditioning.marginal_covariances(self._layout, self._covariances, kept)
+        return self._over(kept, self._weights, self._means[:, kept], covariances)
+
+    def condition(self, columns: Columns, values: Data) -> "Mixture":
+        """Return the distribution of the other columns, given one value for each of these."""
+        given = self._positions(columns)
+        rest = _conditioning.others(given, self.n_features)
+        point = as_finite(values, "values")
+        if point.size != len(given):
+            raise ValueError(f"values must hold {len(given)} numbers, but holds {point.size}.")
+        marginal = self.marginal(given)
+        weights = marginal.responsibilities(marginal._rows(values).astype(np.float64))[0]
+        means, covariances = _conditioning.conditional_components(
+            self._layout, self._means, self._covariances, given, point.ravel()
+        )
+        return self._over(rest, weights, means, covariances)
+
+    @overload
+    def regress(self, columns: Columns, X: Data, return_std: Literal[False] = False) -> Floats: ...
+    @overload
+    def regress(
+        self, columns: Columns, X: Data, return_std: Literal[True]
+    ) -> tuple[Floats, Floats]: ...
+    def regress(
+        self, columns: Columns, X: Data, return_std: bool = False
+    ) -> Floats | tuple[Floats, Floats]:
+        """Return the mean of the other columns given these, for each row of `X`.
+
+        `X` is (n_samples, len(columns)), and the result is (n_samples, number of other columns).
+        With `return_std`, the conditional standard deviations come too.
+        """
+        return_std = _options.boolean(return_std, "return_std")
+        given = self._positions(columns)
+        rest = _conditioning.others(given, self.n_features)
+        known = self.marginal(given)._rows(X)
+        if known.shape[1] != len(given):
+            raise ValueError(f"X has {known.shape[1]} features, but columns names {len(given)}.")
+        if not np.isfinite(known).all():
+            as_finite(known, "X")  # Raises, naming the entry.
+        rows = np.full((len(known), self.n_features), np.nan, dtype=known.dtype)
+        rows[:, given] = known
+        means, deviations = _native.core.impute(*self._density(), rows, return_std, 0)
+        return (means[:, rest], deviations[:, rest]) if return_std else means[:, rest]
+
+    def impute(self, X: Data) -> Floats:
+        """Return a copy of `X` with each NaN replaced by its mean given the rest of its row."""
+        completed = _native.core.impute(*self._density(), self._rows(X), False, 0)[0]
+        return completed.reshape(np.shape(X))
+
+    def overall_mean(self) -> Doubles:
+        """Return the mean of the whole distribution, (n_features,)."""
+        return _conditioning.overall_mean(self._weights, self._means)
+
+    def overall_covariance(self) -> Doubles:
+        """Return the covariance of the whole distribution, (n_features, n_features)."""
+        return _conditioning.overall_covariance(
+            self._layout, self._weights, self._means, self._covariances
+        )
+
+    def cdf(self, x: Data) -> Doubles:
+        """Return the probability of a value up to `x`, shaped like `x`. Needs one feature."""
+        return _native.core.cdf(*self._density(), as_reals(x, "x"), 0)[()]
+
+    def ppf(self, q: Data) -> Doubles:
+        """Return the values at which `cdf` reaches `q`, shaped like `q`. Needs one feature."""
+        return _native.core.quantiles(*self._density(), as_reals(q, "q"), 0)[()]
+
     def __repr__(self) -> str:
         return (
             f"Mixture(n_components={self.n_components}, n_features={self.n_features}, "
@@ -231,6 +325,16 @@ class Mixture:
 
     def _density(self) -> tuple[str, Doubles, Doubles, Doubles]:
         return self.covariance_type, self._weights, self._means, self._cholesky
+
+    def _positions(self, columns: Columns) -> list[int]:
+        return _conditioning.positions(columns, self.n_features, self._names)
+
+    def _over(
+        self, kept: list[int], weights: Floats, means: Doubles, covariances: Doubles
+    ) -> "Mixture":
+        """Return a mixture of this type over some of the columns."""
+        names = None if self._names is None else self._names[kept]
+        return Mixture(weights, means, covariances, self.covariance_type, names)
 
     def _rows(self, X: Data) -> Floats:
         values = as_reals(X, "X")
@@ -258,8 +362,8 @@ def _as_assignment(r: Data, n_samples: int, name: str = "r") -> tuple[Floats | I
     values = as_reals(r, name)
     if values.ndim not in (1, 2) or len(values) != n_samples:
         raise ValueError(
-            f"{name} should have the shape ({n_samples}, n_components), or ({n_samples},) for labels, "
-            f"but has {values.shape}."
+            f"{name} should have the shape ({n_samples}, n_components), or ({n_samples},) for "
+            f"labels, but has {values.shape}."
         )
     if values.ndim == 2:
         return as_rows(values, name), values.shape[1]

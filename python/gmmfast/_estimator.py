@@ -3,8 +3,11 @@
 The methods that do import it are those that only scikit-learn's own machinery needs.
 """
 
+import copy
 import inspect
 from typing import Any, ClassVar, TypeVar
+
+import numpy as np
 
 from ._input import as_rows, column_names, require_same_names, warn_if_unchecked
 from ._types import Data, Floats, Names
@@ -23,6 +26,32 @@ class Estimator:
         parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
         variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
         return {p.name: p.default for p in parameters if p.kind not in variadic}
+
+    @classmethod
+    def from_sklearn(cls: type[_Self], fitted: Any) -> _Self:
+        """Return a copy of scikit-learn's fitted estimator of the same name.
+
+        It has the same arguments, fitted attributes, predictions, scores and column names.
+        """
+        name = next(k.__name__ for k in cls.__mro__ if k.__module__.startswith("gmmfast."))
+        if not any(kind.__name__ == name for kind in type(fitted).__mro__):
+            raise TypeError(f"Expected a fitted {name}, got {type(fitted).__name__}.")
+        if not hasattr(fitted, cls._locations):
+            raise _compatible(NotFittedError, f"The {name} to convert is not fitted yet.")
+        known = cls._defaults()
+        model = cls(**copy.deepcopy({k: v for k, v in fitted.get_params().items() if k in known}))
+        for key, value in vars(fitted).items():
+            if (key.endswith("_") and not key.startswith("_")) or key == "_sklearn_output_config":
+                setattr(model, key, copy.deepcopy(value))
+        # A tied variational fit leaves this as an array of one number.
+        if hasattr(fitted, "lower_bound_"):
+            vars(model)["lower_bound_"] = np.asarray(fitted.lower_bound_).item()
+        return model
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Arguments that are newer than the pickle get their defaults.
+        defaults = self._defaults().items()
+        vars(self).update({k: v for k, v in defaults if v is not inspect.Parameter.empty} | state)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the constructor's arguments by name."""

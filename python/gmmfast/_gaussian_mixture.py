@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _options
-from ._distribution import Mixture
+from ._distribution import MISSING, Mixture
 from ._mixture_estimator import TOTALS
 from ._mixture_fitting import MixtureFitter
 from ._parameters import Layout, factorised, fixed_marks, normalised, shaped
-from ._types import Auto, Data, RandomSource
+from ._types import Auto, Data, Floats, RandomSource
 
 
 class GaussianMixture(MixtureFitter):
@@ -49,6 +49,9 @@ class GaussianMixture(MixtureFitter):
     fixed : collection or mapping, optional
         Which of "weights", "means" and "covariances" stay as the start gives them: ``("means",)``
         for all components, or ``{"means": [True, False]}`` for some.
+    missing : {"raise", "marginalize"}
+        With "marginalize", NaN means that a value was not observed: fits and scores use the
+        density of each row's other values, and a row with none has weight 0.
     order : {None, "mean", "weight"}
         Sorts the components by ascending mean (first feature first), or heaviest first.
     n_threads : int, optional
@@ -95,6 +98,7 @@ class GaussianMixture(MixtureFitter):
         verbose: int = 0,
         verbose_interval: int = 10,
         fixed: Collection[str] | Mapping[str, Any] | None = None,
+        missing: str = "raise",
         order: str | None = None,
         n_threads: int | None = None,
     ) -> None:
@@ -113,6 +117,7 @@ class GaussianMixture(MixtureFitter):
         self.verbose = verbose
         self.verbose_interval = verbose_interval
         self.fixed = fixed
+        self.missing = missing
         self.order = order
         self.n_threads = n_threads
 
@@ -133,6 +138,20 @@ class GaussianMixture(MixtureFitter):
         }
         return estimator._adopt(estimator._attributes(result, mixture.means.dtype), mixture._names)
 
+    @classmethod
+    def from_sklearn(cls, fitted: Any) -> "GaussianMixture":
+        """Return a copy of scikit-learn's fitted GaussianMixture."""
+        estimator = super().from_sklearn(fitted)
+        estimator.degenerate_ = np.asarray(estimator.weights_) == 0
+        return estimator
+
+    def impute(self, X: Data) -> Floats:
+        """Return a copy of `X` with each NaN replaced by its mean given the rest of its row."""
+        mixture = self.mixture_
+        rows = self._rows_like_fit(X, mixture.n_features)
+        n_threads = _options.thread_count(self.n_threads)
+        return _native.core.impute(*mixture._density(), rows, False, n_threads)[0]
+
     def bic(self, X: Data, sample_weight: Data = None) -> float:
         """Return the Bayesian information criterion. Lower is better."""
         return self._criterion("bic", X, sample_weight)
@@ -148,6 +167,20 @@ class GaussianMixture(MixtureFitter):
         it also penalises overlap.
         """
         return self._criterion("icl", X, sample_weight)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "marginalize"
+        return tags
+
+    def _output_name(self, output: str) -> str:
+        """Return the core's name for an output, which also says what NaN means."""
+        return f"{output}:{_options.choice(self.missing, 'missing', MISSING)}"
+
+    def _score(
+        self, X: Data, output: str, sample_weight: Data = None, n_parameters: int = 0
+    ) -> Any:
+        return super()._score(X, self._output_name(output), sample_weight, n_parameters)
 
     def _criterion(self, name: str, X: Data, sample_weight: Data) -> float:
         self._require_fitted()
@@ -166,6 +199,7 @@ class GaussianMixture(MixtureFitter):
         parts: dict[str, Any] = {
             f"fixed_{name}": marks for name, marks in fixed_marks(self.fixed, layout).items()
         }
+        parts["missing"] = _options.choice(self.missing, "missing", MISSING)
         if self.weights_init is not None:
             weights = shaped(self.weights_init, "weights_init", (k,), stack)
             parts["weights_init"] = normalised(weights, "weights_init")

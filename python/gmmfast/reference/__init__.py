@@ -4,6 +4,6 @@ Nothing here is fast, checks its input or shares code with the compiled core, wh
 it a useful second opinion. Shapes are given as N rows, D features and K components or clusters.
 """
 
-from . import kmeans, mixture, regression
+from . import kmeans, missing, mixture, regression
 
-__all__ = ["kmeans", "mixture", "regression"]
+__all__ = ["kmeans", "missing", "mixture", "regression"]
