@@ -1,0 +1,208 @@
+"""Fitting and scoring rows in which NaN marks a missing value."""
+
+import numpy as np
+import pytest
+
+import gmmfast
+from gmmfast import BayesianGaussianMixture, GaussianMixture, KMeans, Mixture, reference
+from support import (
+    AFTER_FIFTY_STEPS,
+    AFTER_ONE_STEP,
+    assert_close,
+    assert_matches_reference,
+    assert_same_bits,
+    em_steps,
+    fit_unfinished,
+    for_reference,
+    overlapping,
+    run_code,
+    start_for,
+    uneven_weights,
+)
+
+
+def with_gaps(X, share=0.2):
+    return np.where(np.random.default_rng(1).random(X.shape) < share, X.dtype.type("nan"), X)
+
+
+def marginalizing(n_components=3, **arguments):
+    return GaussianMixture(n_components, missing="marginalize", random_state=0, **arguments)
+
+
+def check_steps(X, start, n_steps, tolerance, weights=None, reg_covar=0.0):
+    model = em_steps(X, start, n_steps, weights, reg_covar, missing="marginalize")
+    expected = reference.missing.fit(
+        X, for_reference(start), sample_weight=weights, reg_covar=reg_covar, tol=0, max_iter=n_steps
+    )
+    assert_matches_reference(model, expected, tolerance)
+    return model
+
+
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize(("n", "d", "k"), [(50, 1, 2), (301, 3, 1), (203, 4, 9), (90, 9, 3)])
+def test_one_step_matches_the_reference(n, d, k, covariance_type, dtype):
+    X = overlapping(n, d, k, dtype)
+    start = start_for(X, k, covariance_type)
+    for weights in (None, uneven_weights(n)):
+        model = check_steps(with_gaps(X), start, 1, AFTER_ONE_STEP[dtype], weights)
+        assert model.means_.dtype == dtype
+
+
+@pytest.mark.usefixtures("instruction_set")
+def test_many_columns_and_no_complete_row(covariance_type):
+    X = overlapping(40, 70, 2)
+    check_steps(with_gaps(X), start_for(X, 2, covariance_type), 1, 1e-12, reg_covar=0.1)
+
+
+def test_fifty_steps_match_the_reference_and_never_fall(X, covariance_type):
+    model = check_steps(with_gaps(X), start_for(X, 3, covariance_type), 50, AFTER_FIFTY_STEPS)
+    assert np.diff(model.lower_bounds_).min() > -1e-13
+
+
+def test_means_that_move_far(X, covariance_type):
+    start = start_for(X, 1, covariance_type, means=X[:1] + np.array([1e6, 0, 0, 0]))
+    gappy = with_gaps(X)
+    gappy[:, 0] = X[:, 0]
+    model = em_steps(gappy, start, 1, reg_covar=1e-3, missing="marginalize")
+    assert_close(model.means_[0, 0], X[:, 0].mean(), 1e-12)
+    if covariance_type != "spherical":
+        assert_close(model.covariances_.flat[0], X[:, 0].var() + 1e-3, 1e-12)
+
+
+@pytest.mark.usefixtures("instruction_set")
+def test_scores_and_imputations_match_the_reference(X, covariance_type, dtype):
+    mixture = start_for(X, 10, covariance_type)
+    model = GaussianMixture.from_mixture(mixture).set_params(missing="marginalize")
+    rows = np.asfortranarray(with_gaps(X.astype(dtype), 0.4))
+    expected = reference.missing.e_step(rows, for_reference(mixture))
+    tolerance = AFTER_ONE_STEP[dtype]
+    assert_close(model.score_samples(rows), expected.log_densities, tolerance)
+    assert_close(mixture.logpdf(rows, missing="marginalize"), expected.log_densities, tolerance)
+    assert_close(model.predict_proba(rows), expected.responsibilities, tolerance)
+    np.testing.assert_array_equal(model.predict(rows), expected.responsibilities.argmax(axis=1))
+    informative = ~np.isnan(rows).all(axis=1)
+    assert not informative.all()
+    assert_close(model.score(rows), expected.log_densities[informative].mean(), tolerance)
+
+    completed = model.impute(rows)
+    assert completed.dtype == dtype
+    assert_close(completed, reference.missing.impute(rows, for_reference(mixture)), tolerance)
+    np.testing.assert_array_equal(completed[~np.isnan(rows)], rows[~np.isnan(rows)])
+    np.testing.assert_array_equal(mixture.impute(rows[0]), completed[0], strict=True)
+
+
+def test_complete_rows_give_the_same_bits(X, covariance_type, dtype):
+    X = X.astype(dtype)
+    model = marginalizing(covariance_type=covariance_type).fit(X)
+    plain = GaussianMixture(3, covariance_type=covariance_type, random_state=0).fit(X)
+    assert_same_bits(model, plain)
+    np.testing.assert_array_equal(model.score_samples(X), plain.score_samples(X))
+
+
+@pytest.mark.parametrize("share", [0, 0.2])
+def test_rows_with_nothing_observed_have_weight_zero(X, share):
+    rows = with_gaps(X, share)
+    padded = np.vstack([rows, np.full((40, 4), np.nan)])
+    model = marginalizing().fit(padded)
+    assert_same_bits(model, marginalizing().fit(rows))
+    for criterion in (model.score, model.bic, model.aic, model.icl):
+        assert_close(criterion(padded), criterion(rows), 1e-13)
+    assert_close(model.predict_proba(padded)[-1], model.weights_, 1e-14)
+    assert_close(model.impute(padded)[-1], model.mixture_.overall_mean(), 1e-13)
+    with pytest.raises(ValueError, match="no observed value"):
+        model.score(padded[-2:])
+
+
+def test_same_bits_at_any_thread_count(covariance_type):
+    X = with_gaps(overlapping(4000, 5, 3))
+    models = [
+        fit_unfinished(marginalizing(covariance_type=covariance_type, max_iter=3, n_threads=n), X)
+        for n in (1, 3)
+    ]
+    assert_same_bits(*models)
+    assert models[0].score(X) == models[1].score(X)
+
+
+@pytest.mark.parametrize("start", ["auto", "kmeans"])
+def test_separate_clusters_are_found(covariance_type, dtype, start):
+    rng = np.random.default_rng(0)
+    centres = 30 * rng.standard_normal((4, 5))
+    X = with_gaps((centres.repeat(150, axis=0) + rng.standard_normal((600, 5))).astype(dtype), 0.3)
+    model = marginalizing(4, covariance_type=covariance_type, init_params=start, order="mean")
+    assert np.abs(model.fit(X).means_ - centres[centres[:, 0].argsort()]).max() < 0.5
+    assert np.diff(model.lower_bounds_).min(initial=0) > -1e-5
+
+
+@pytest.mark.parametrize("start", ["k-means++", "random_from_data", "random"])
+def test_other_starts(X, start):
+    model = marginalizing(init_params=start, n_init=2).fit(with_gaps(X))
+    assert model.converged_
+
+
+def test_fixed_means(X):
+    model = marginalizing(means_init=X[:3], fixed=("means",)).fit(with_gaps(X))
+    np.testing.assert_array_equal(model.means_, X[:3])
+
+
+def test_constant_and_dependent_columns_are_no_collapse(X):
+    for extra in (np.full(len(X), 7.0), X[:, 0] - X[:, 1]):
+        model = marginalizing(2).fit(with_gaps(np.column_stack([X, extra]), 0.1))
+        assert not model.degenerate_.any()
+
+
+def test_batches_and_selection(X):
+    datasets = [with_gaps(X), X, with_gaps(X[:100])]
+    batch = gmmfast.fit_batch(marginalizing(2), datasets)
+    for model, rows in zip(batch, datasets, strict=True):
+        assert_same_bits(model, marginalizing(2).fit(rows))
+    selection = gmmfast.select(datasets[0], [1, 3], "diag", missing="marginalize", random_state=0)
+    assert_close(selection.table_["bic"].min(), selection.best_.bic(datasets[0]), 1e-13)
+
+
+def test_only_the_gaussian_mixture_suggests_the_option(X):
+    for call in (GaussianMixture().fit, GaussianMixture().fit(X).predict):
+        with pytest.raises(ValueError, match=r"NaN at row.*missing='marginalize'"):
+            call(with_gaps(X))
+    for other in (BayesianGaussianMixture(), KMeans()):
+        with pytest.raises(ValueError, match=r"NaN at row \d+, column \d\.$"):
+            other.fit(with_gaps(X))
+
+
+def test_bad_input(X):
+    rows = with_gaps(X)
+    model = marginalizing().fit(rows)
+    rows[200, 1] = np.inf
+    for call in (marginalizing().fit, model.predict, model.score_samples, model.impute):
+        with pytest.raises(ValueError, match="infinity at row 200, column 1"):
+            call(rows)
+    rows[:, 1] = np.nan
+    with pytest.raises(ValueError, match="Column 1 of X has no observed value"):
+        marginalizing().fit(rows)
+    with pytest.raises(ValueError, match="Column 0 of X has no observed value"):
+        marginalizing().fit(rows * np.nan)
+    with pytest.raises(ValueError, match=r"Column 1 .* positive weight"):
+        marginalizing().fit(np.vstack([X[:1], rows]), sample_weight=np.arange(301))
+    with pytest.raises(ValueError, match="missing must be one of"):
+        GaussianMixture(missing="drop").fit(X)
+
+
+def test_ctrl_c():
+    code = """
+        import _thread, threading
+        import numpy as np
+        import gmmfast
+        X = np.random.default_rng(0).standard_normal((5000, 5))
+        X[X > 1.2] = np.nan
+        model = gmmfast.GaussianMixture(3, missing="marginalize", tol=0, max_iter=10**9)
+        try:
+            threading.Timer(0.1, _thread.interrupt_main).start()
+            model.fit(X)
+        except KeyboardInterrupt:
+            print(hasattr(model, "means_"))
+        """
+    assert run_code(code) == "False"
+
+
+def test_a_component_of_weight_zero_is_ignored():
+    mixture = Mixture([1, 0], [[0, 1], [5, 5]], [1, 1], "spherical")
+    np.testing.assert_array_equal(mixture.impute([[5, np.nan]]), [[5, 1]])
