@@ -14,19 +14,56 @@ using Lanes = MarginalDensity::Lanes;
 constexpr int kWidth = kLanes<double>;
 constexpr double kLog2RootTwoPi = 1.3257480647361593;
 
-/// Solves L Lᵀ x = b in place, in the rows from `first` on; b must be zero before them. L is a
-/// packed lower triangle that holds the reciprocals of its diagonal.
+/// Rows of one run that are completed side by side, to share loads and hide latency.
+constexpr int kTogether = 6;
+
+/// Solves L Lᵀ x = b in place for (size, Count) right-hand sides, in the rows from `first` on; b
+/// must be zero before them. L is a packed lower triangle with the reciprocals of its diagonal.
+template <int Count>
 GMMFAST_INLINE void solve(const Lanes* lower, Index first, Index size, Lanes* b) {
+  const auto eliminate = [b](Index i, Lanes pivot, Index begin, Index end, const auto& entry) {
+    Lanes rest[Count];
+    GMMFAST_UNROLL
+    for (int c = 0; c < Count; ++c) rest[c] = b[i * Count + c];
+    for (Index j = begin; j < end; ++j) {
+      GMMFAST_UNROLL
+      for (int c = 0; c < Count; ++c)
+        rest[c] = mul_subtract_from(entry(j), b[j * Count + c], rest[c]);
+    }
+    GMMFAST_UNROLL
+    for (int c = 0; c < Count; ++c) b[i * Count + c] = rest[c] * pivot;
+  };
   for (Index i = first; i < size; ++i) {
     const Lanes* row = lower + triangle_size(i);
-    Lanes rest = b[i];
-    for (Index j = first; j < i; ++j) rest = mul_subtract_from(row[j], b[j], rest);
-    b[i] = rest * row[i];
+    eliminate(i, row[i], first, i, [=](Index j) { return row[j]; });
   }
   for (Index i = size - 1; i >= first; --i) {
-    const Lanes* row = lower + triangle_size(i);
-    const Lanes x = b[i] *= row[i];
-    for (Index j = first; j < i; ++j) b[j] = mul_subtract_from(row[j], x, b[j]);
+    eliminate(i, lower[triangle_size(i) + i], i + 1, size,
+              [=](Index j) { return lower[triangle_size(j) + i]; });
+  }
+}
+
+/// Gives `Count` rows' missing deviations, which must be zero, their conditional means.
+template <int Count>
+void complete_rows(const Lanes* precisions, Index n_features, const Lanes* lower,
+                   std::span<const Index> missing, Lanes* deviations, Lanes* solution) {
+  constexpr Index kStride = CompletedStrip::kRows;
+  const Index size = std::ssize(missing);
+  for (Index a = 0; a < size; ++a) {
+    const Lanes* precision = precisions + missing[a] * n_features;
+    Lanes pulls[Count] = {};
+    for (Index j = 0; j < n_features; ++j) {
+      GMMFAST_UNROLL
+      for (int c = 0; c < Count; ++c)
+        pulls[c] = mul_subtract_from(precision[j], deviations[j * kStride + c], pulls[c]);
+    }
+    GMMFAST_UNROLL
+    for (int c = 0; c < Count; ++c) solution[a * Count + c] = pulls[c];
+  }
+  solve<Count>(lower, 0, size, solution);
+  for (Index a = 0; a < size; ++a) {
+    GMMFAST_UNROLL
+    for (int c = 0; c < Count; ++c) deviations[missing[a] * kStride + c] = solution[a * Count + c];
   }
 }
 
@@ -87,7 +124,7 @@ CompletedStrip::CompletedStrip(const MarginalDensity& density)
       missing_(values_.size()) {
   runs_.reserve(kRows);
   deviations_.reserve(density.n_groups_ * shape_.n_features * kRows);
-  solution_.reserve(shape_.n_features);
+  solution_.reserve(shape_.n_features * kTogether);
   terms_.reserve(density.n_groups_ * kWidth);
 }
 
@@ -127,16 +164,21 @@ void CompletedStrip::load(const Rows& rows, RowSelection selection) {
 void CompletedStrip::find_runs() {
   const Index d = shape_.n_features;
   const double* values = values_.data();
-  bool begins[kRows] = {true};
+  unsigned beginnings = 1;  // One bit for each row.
   for (Index j = 0; j < d; ++j) {
-    for (int r = 1; r < kRows; ++r)
-      begins[r] |= std::isnan(values[j * kRows + r]) != std::isnan(values[j * kRows + r - 1]);
+    unsigned gaps = 0;
+    for (unsigned r = 0; r < kRows; r += kWidth) {
+      // Only NaN has a magnitude that is not above -1.
+      const Lanes magnitudes = lane_abs(gmmfast::load<double>(values + j * kRows + r));
+      gaps |= lanes_not_above(magnitudes, broadcast(-1.0)) << r;
+    }
+    beginnings |= gaps ^ (gaps << 1U);
   }
   runs_.clear();
   Index* columns = missing_.data();
   Index factor_offset = 0;
   for (int r = 0; r < kRows; ++r) {
-    if (!begins[r]) {
+    if ((beginnings >> static_cast<unsigned>(r) & 1U) == 0) {
       ++runs_.back().end;
       continue;
     }
@@ -196,36 +238,33 @@ void CompletedStrip::complete(const Run& run, Index group) {
   if (!shape_.has_matrices() || size == 0) return;
   const Lanes* lower = factor_of(run, group);
   const Lanes* precisions = density_->precisions_.data() + group * d * d;
-  Lanes* solution = solution_.data();
-  for (int r = run.first; r < run.end; ++r) {
-    for (Index a = 0; a < size; ++a) {
-      const Lanes* precision = precisions + missing[a] * d;
-      Lanes pull{};
-      for (Index j = 0; j < d; ++j)
-        pull = mul_subtract_from(precision[j], deviation[j * kRows + r], pull);
-      solution[a] = pull;
-    }
-    solve(lower, 0, size, solution);
-    for (Index a = 0; a < size; ++a) deviation[missing[a] * kRows + r] = solution[a];
-  }
+  int r = run.first;
+  for (; r + kTogether <= run.end; r += kTogether)
+    complete_rows<kTogether>(precisions, d, lower, run.missing, deviation + r, solution_.data());
+  for (; r < run.end; ++r)
+    complete_rows<1>(precisions, d, lower, run.missing, deviation + r, solution_.data());
 }
 
 void CompletedStrip::subtract_exponents(Index group, Lanes* terms) const {
   const Lanes* factor = density_->factors_.data() + group * density_->factor_size_;
   const Lanes* deviation = deviations(group);
-  Lanes squares[kRows] = {};
+  constexpr double kHalfLog2E = std::numbers::log2e / 2;
   for (Index j = 0; j < shape_.n_features; ++j) {
-    Lanes whitened[kRows] = {};
-    for (Index i = shape_.has_matrices() ? 0 : j; i <= j; ++i) {
-      const Lanes entry = *factor++;
+    const Index n_above = shape_.has_matrices() ? j : 0;
+    Lanes whitened[kRows];
+    GMMFAST_UNROLL
+    for (int r = 0; r < kRows; ++r) whitened[r] = factor[n_above] * deviation[j * kRows + r];
+    for (Index i = 0; i < n_above; ++i) {
+      const Lanes entry = factor[i];
       GMMFAST_UNROLL
       for (int r = 0; r < kRows; ++r)
         whitened[r] = mul_add(entry, deviation[i * kRows + r], whitened[r]);
     }
     GMMFAST_UNROLL
-    for (int r = 0; r < kRows; ++r) squares[r] = mul_add(whitened[r], whitened[r], squares[r]);
+    for (int r = 0; r < kRows; ++r)
+      terms[r] = mul_subtract_from(whitened[r] * kHalfLog2E, whitened[r], terms[r]);
+    factor += n_above + 1;
   }
-  for (int r = 0; r < kRows; ++r) terms[r] -= squares[r] * (std::numbers::log2e / 2);
 }
 
 std::span<const Lanes> CompletedStrip::conditional_covariance(const Run& run, Index group,
@@ -238,7 +277,7 @@ std::span<const Lanes> CompletedStrip::conditional_covariance(const Run& run, In
   }
   const Index size = std::ssize(run.missing);
   for (Index b = a; b < size; ++b) column[b] = broadcast(b == a ? 1.0 : 0.0);
-  solve(factor_of(run, group), a, size, column);
+  solve<1>(factor_of(run, group), a, size, column);
   return {column + a, column + size};
 }
 
