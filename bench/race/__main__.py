@@ -11,7 +11,17 @@ import secrets
 import sys
 from collections.abc import Sequence
 
-from . import batch, kmeans, kmeans_default, mixture, quantize, regression, sweep, variational
+from . import (
+    batch,
+    calls,
+    kmeans,
+    kmeans_default,
+    mixture,
+    quantize,
+    regression,
+    sweep,
+    variational,
+)
 from .arena import Arena, Contestant
 from .contest import Job
 from .options import positive
@@ -25,6 +35,7 @@ JOBS = {
     "regression": regression.JOB,
     "batch": batch.JOB,
     "sweep": sweep.JOB,
+    "calls": calls.JOB,
     "variational": variational.JOB,
 }
 INSTRUCTION_SETS = ("baseline", "avx2", "avx512")

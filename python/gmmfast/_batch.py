@@ -225,7 +225,7 @@ class Batch:
             template._log_weights(self),
             data.rows,
             data.weights,
-            output,
+            template._output_name(output) if isinstance(template, GaussianMixture) else output,
             n_parameters,
             out,
             self._threads(),
