@@ -21,6 +21,7 @@ set(core_sources
   src/gaussian/quantiles.cpp
   src/gaussian/quasi_newton.cpp
   src/gaussian/retrying_em.cpp
+  src/gaussian/sampling.cpp
   src/gaussian/scoring.cpp
   src/gaussian/search.cpp
   src/gaussian/single_steps.cpp

@@ -131,7 +131,10 @@ def cases(options: Namespace) -> Iterator[Case]:
                     repeats = 50 if n <= 1000 else 1
                     problem = Problem(call, form, rows[:n].astype(dtype), means, kind, repeats)
                     name = f"{call}: {shape}, {form}, {dtype}"
-                    yield Case(name, problem, repeats, 1e-6, binding=dtype == "float64")
+                    # scikit-learn's full-covariance scores of integer rows differ from its own
+                    # scores of the same values as floats.
+                    binding = dtype == "float64" and form != "integer"
+                    yield Case(name, problem, repeats, 1e-6, binding)
 
 
 def call_options(parser: ArgumentParser) -> None:

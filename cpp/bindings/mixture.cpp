@@ -1,5 +1,8 @@
 // The distribution: scoring, single steps and the forms of a covariance.
+#include <numeric>
 #include "gmmfast/distribution.hpp"
+
+#include "gmmfast/sampling.hpp"
 #include "topics.hpp"
 
 namespace gmmfast::bindings {
@@ -135,6 +138,22 @@ py::dict m_step(const py::str& covariance_type, Index n_components, const py::ar
   return from(labels.data());
 }
 
+py::array draw(const py::str& covariance_type, const Doubles& means, const Doubles& roots,
+               const py::array_t<std::int64_t, py::array::c_style>& counts, std::uint64_t seed,
+               int n_threads) {
+  const MixtureShape shape = shape_of(covariance_type, means);
+  const std::span<const std::int64_t> each(counts.data(), counts.size());
+  if (std::ssize(each) != shape.n_components)
+    throw py::value_error("expected one count for each component");
+  const auto factors = sized(roots, shape.n_covariances() * shape.covariance_size());
+  Doubles rows(Shape{std::accumulate(each.begin(), each.end(), Index{0}), shape.n_features});
+  double* destination = rows.mutable_data();
+  without_gil([&] {
+    draw_rows(shape, to_span(means), factors, each, seed, destination, to_execution(n_threads));
+  });
+  return rows;
+}
+
 /// Binds one of the core's conversions between forms of a covariance.
 template <auto Convert>
 py::array convert(const py::str& covariance_type, Index n_components, Index n_features,
@@ -202,6 +221,7 @@ void register_mixture(py::module_& module) {
   module.def("statistics", mixture_statistics);
   module.def("merge_statistics", merge_statistics);
   module.def("m_step", m_step);
+  module.def("draw_rows", draw);
   module.def("require_probabilities", [](const py::array& r, const std::string& name) {
     require_probabilities(to_rows(r), name);
   });

@@ -19,8 +19,17 @@ class Random {
 
   std::uint64_t bits() { return scramble(state_ += kIncrement); }
 
+  /// What the uniform() after `skipped` others would give.
+  [[nodiscard]] double uniform_after(std::uint64_t skipped) const {
+    Random later = *this;
+    later.state_ += skipped * kIncrement;
+    return later.uniform();
+  }
+
   /// In [0, 1).
-  double uniform() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
+  double uniform() {
+    return static_cast<double>(static_cast<std::int64_t>(bits() >> 11U)) * 0x1p-53;
+  }
 
   /// Standard normal.
   double normal() {

@@ -59,6 +59,15 @@ quantiles: _Elementwise
 
 def merge_statistics(first: _Statistics, second: _Statistics, /) -> _Statistics: ...
 def require_probabilities(r: Floats | Integers, name: str, /) -> None: ...
+def draw_rows(
+    covariance_type: str,
+    means: Floats,
+    roots: Floats,
+    counts: Integers,
+    seed: int,
+    n_threads: int,
+    /,
+) -> Doubles: ...
 def m_step(
     covariance_type: str,
     n_components: int,

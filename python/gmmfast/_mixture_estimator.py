@@ -74,6 +74,7 @@ class MixtureEstimator(Estimator):
             _options.integer(n_samples, "n_samples", 1),
             self.random_state,
             shuffle=False,
+            n_threads=_options.thread_count(self.n_threads),
         )
 
     def _stored(self, spread: str) -> tuple[Layout, Floats, Floats, Floats]:

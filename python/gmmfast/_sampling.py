@@ -1,8 +1,10 @@
 """Random draws from a mixture."""
 
+import contextlib
+
 import numpy as np
 
-from . import _options
+from . import _native, _options
 from ._input import as_finite
 from ._types import Doubles, Floats, Integers, RandomSource
 
@@ -19,6 +21,7 @@ def draw(
     random_state: RandomSource,
     *,
     shuffle: bool,
+    n_threads: int = 0,
 ) -> tuple[Doubles, Integers]:
     """Return rows and their components; grouped by component unless `shuffle` is set."""
     # Only an estimator's attributes can be invalid here, so the messages name those.
@@ -30,10 +33,8 @@ def draw(
 
     generator = np.random.default_rng(_options.seed(random_state))
     counts = generator.multinomial(n_samples, weights / weights.sum())
-    rows = generator.standard_normal((n_samples, means.shape[1]))
-    for k, part in enumerate(np.split(rows, np.cumsum(counts)[:-1])):
-        root = roots if covariance_type == "tied" else roots[k]
-        part[:] = (part @ root if has_matrices else part * root) + means[k]
+    seed = _options.seed(generator)
+    rows = _native.core.draw_rows(covariance_type, means, roots, counts, seed, n_threads)
     labels = np.repeat(np.arange(len(counts), dtype=np.int64), counts)
     if not shuffle:
         return rows, labels
@@ -48,11 +49,13 @@ def _roots(variances: Doubles) -> Doubles:
 
 
 def _matrix_roots(covariances: Doubles) -> Doubles:
-    """Return R with RᵀR = covariance. Unlike Cholesky, this survives rounding to float32."""
+    """Return upper triangular R with RᵀR = covariance, even if rounding has left it singular."""
+    with contextlib.suppress(np.linalg.LinAlgError):
+        return np.asarray(np.linalg.cholesky(covariances).swapaxes(-1, -2), dtype=np.float64)
     # Working on the correlations keeps columns of very different scales accurate.
     scales = _roots(np.diagonal(covariances, axis1=-2, axis2=-1))[..., None, :]
     values, vectors = np.linalg.eigh(covariances / scales / scales.swapaxes(-1, -2))
     if (values[..., 0] < -_ROUNDING * values[..., -1]).any():
         raise ValueError("covariances_ has a matrix that is not positive definite.")
-    roots: Doubles = np.sqrt(values.clip(0))[..., None] * vectors.swapaxes(-1, -2) * scales
-    return roots
+    roots = np.sqrt(values.clip(0))[..., None] * vectors.swapaxes(-1, -2) * scales
+    return np.asarray(np.linalg.qr(roots, mode="r"), dtype=np.float64)

@@ -133,7 +133,7 @@ class MomentPass {
   [[nodiscard]] double origin(Index j) const { return responsibilities_.origin()[j]; }
 
   [[nodiscard]] Tile<T> tile_of(RowRange range, Vec<T>* row_storage = nullptr) const {
-    return {rows_, range.first, range.count, responsibilities_.origin(), row_storage};
+    return {rows_, {range.first, range.count}, responsibilities_.origin(), row_storage};
   }
 
   void sum_along_lanes(RowRange block, Index tile_rows, double* sums) const {

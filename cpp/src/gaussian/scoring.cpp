@@ -99,7 +99,7 @@ Score score_in(const MixtureView& mixture, const Dataset& rows, RowOutput output
 
     thread_local Buffer<Column<T>> term_buffer;
     block.in_pieces(tile_strips * kStripRows<T>, [&](RowRange tile) {
-      Tile<T> packed(rows, tile.first, tile.count, density.origin());
+      Tile<T> packed(rows, {tile.first, tile.count}, density.origin());
       Column<T>* terms = term_buffer.reserve(packed.n_strips() * n_components);
       density.log2_terms(packed, terms);
       Vec<T> log_densities{};

@@ -94,6 +94,11 @@ GMMFAST_INLINE V lane_log2(V a) {
 }
 
 template <class V>
+GMMFAST_INLINE V lane_cos(V a) {
+  return Eigen::internal::pcos(a);
+}
+
+template <class V>
 GMMFAST_INLINE auto sum_lanes(V a) {
   return Eigen::internal::predux(a);
 }

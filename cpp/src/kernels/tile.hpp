@@ -24,16 +24,17 @@ constexpr bool prefers_rows(Index n_features, Index n_components) {
 template <class T>
 class Tile {
  public:
-  /// `origin` is zero-padded to whole vectors. If `row_storage` is given, rows() goes there.
-  Tile(const Rows& source, Index first, Index count, const T* origin, Vec<T>* row_storage = nullptr)
+  /// Listed rows must fit one strip. `origin` is zero-padded to whole vectors. If `row_storage` is
+  /// given, rows() goes there.
+  Tile(const Rows& source, RowSelection selection, const T* origin, Vec<T>* row_storage = nullptr)
       : source_(&source),
-        first_(first),
-        count_(count),
+        selection_(selection),
         origin_(origin),
         row_storage_(row_storage),
-        ahead_(source, first + count, count) {}
+        ahead_(source, selection.first + selection.count,
+               selection.listed == nullptr ? selection.count : 0) {}
 
-  [[nodiscard]] Index n_strips() const { return strips_for<T>(count_); }
+  [[nodiscard]] Index n_strips() const { return strips_for<T>(selection_.count); }
 
   [[nodiscard]] Index n_features() const { return source_->n_features; }
   ReadAhead& ahead() { return ahead_; }
@@ -43,7 +44,7 @@ class Tile {
     if (columns_ != nullptr) return columns_;
     thread_local Buffer<Column<T>> buffer;
     columns_ = buffer.reserve(n_strips() * source_->n_features);
-    pack_strips(*source_, first_, count_, origin_, columns_);
+    pack_selection(*source_, selection_, origin_, columns_);
     return columns_;
   }
 
@@ -68,11 +69,16 @@ class Tile {
     const Index stride = source_->row_stride;
     const Index last = (n_vectors - 1) * kLanes<T>;
     const int n_last = static_cast<int>(source_->n_features - last);
-    const Index ahead = stride * ceil_div(kPrefetchDistance<Stored>, source_->n_features);
+    const RowSelection selection = selection_;
+    const Index rows_ahead = ceil_div(kPrefetchDistance<Stored>, source_->n_features);
     const T* origin = origin_;
     Vec<T>* out = rows_;
     for (Index i = 0; i < n_rows; ++i) {
-      const Stored* values = data + (first_ + std::min(i, count_ - 1)) * stride;
+      const Stored* values = data + selection[std::min(i, selection.count - 1)] * stride;
+      const Index ahead =
+          selection.listed == nullptr
+              ? rows_ahead * stride
+              : data + selection[std::min(i + rows_ahead, selection.count - 1)] * stride - values;
       for (Index j = 0; j < last; j += kLanes<T>) {
         prefetch(values + j, ahead, 1);
         *out++ = load<T>(values + j) - load<T>(origin + j);
@@ -86,7 +92,7 @@ class Tile {
     const Index n_features = source_->n_features;
     const Column<T>* strip = columns();
     Vec<T>* out = rows_;
-    for (Index done = 0; done < count_; done += kStripRows<T>, strip += n_features) {
+    for (Index done = 0; done < selection_.count; done += kStripRows<T>, strip += n_features) {
       for (int v = 0; v < kStripVectors; ++v, out += kLanes<T> * n_vectors) {
         for (Index j = 0; j < n_vectors; ++j) {
           const Square<T> square = rows_of(strip, n_features, v, j * kLanes<T>);
@@ -98,8 +104,7 @@ class Tile {
   }
 
   const Rows* source_;
-  Index first_;
-  Index count_;
+  RowSelection selection_;
   const T* origin_;
   Vec<T>* row_storage_;
   ReadAhead ahead_;

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
-#include "kernels/distances.hpp"
 #include "kernels/screening.hpp"
+#include "kmeans/points.hpp"
 
 namespace gmmfast {
 
 /// Screens by summing squared differences. Its error is relative to the distance itself, wherever
-/// the data lie, and with few features the subtraction costs little.
+/// the data lie, and with few features or few centres the subtraction costs little.
 template <class T>
 class DifferenceScreen {
  public:
@@ -18,35 +17,46 @@ class DifferenceScreen {
 
   /// The centres must be exact in T.
   DifferenceScreen(std::span<const double> centres, Index n_features)
-      : centres_(centres.begin(), centres.end()), n_centres_(std::ssize(centres) / n_features) {}
+      : centres_(n_features, std::ssize(centres) / n_features) {
+    centres_.assign(centres);
+  }
 
   [[nodiscard]] static double unit() { return 1; }
 
   void screen(const Rows& rows, RowSelection strip, UpcomingRows /*next*/, Column<T>* scores,
               Screening<T>& result) const {
-    constexpr T kOrigin[kMostFeatures] = {};
-    constexpr T kRounding = 4 * kMostFeatures * std::numeric_limits<T>::epsilon();
-    constexpr T kUnderflow = 4 * kMostFeatures * std::numeric_limits<T>::min();
-    Column<T> x[kMostFeatures];
-    pack_selection(rows, strip, kOrigin, x);
-    with_constant<kMostFeatures>(rows.n_features, [&](auto n_features) {
+    const auto n_terms = static_cast<T>(4 * std::max(rows.n_features, kMostFeatures));
+    const T rounding = n_terms * std::numeric_limits<T>::epsilon();
+    const T underflow = n_terms * std::numeric_limits<T>::min();
+    if (centres_.is_narrow()) {
+      constexpr T kOrigin[kMostFeatures] = {};
+      Column<T> x[kMostFeatures];
+      pack_selection(rows, strip, kOrigin, x);
+      // The relative error of these scores is within what NearestCentres takes off a lead.
+      with_constant<kMostFeatures>(rows.n_features, [&](auto n_features) {
+        Ranking<T> ranking(scores);
+        squared_distances(x, n_features, centres_.values(), centres_.size(),
+                          [&](Index k, int v, Vec<T> distance)
+                              __attribute__((always_inline)) { ranking.offer(k, v, distance); });
+        ranking.write(result);
+      });
+    } else {
+      Tile<T> tile = centres_.tile(rows, strip);
       Ranking<T> ranking(scores);
-      squared_distances(x, n_features, centres_.data(), n_centres_,
-                        [&](Index k, int v, Vec<T> distance)
-                            __attribute__((always_inline)) { ranking.offer(k, v, distance); });
+      centres_.measure(tile, 0, [&](Index k, int v, Vec<T> distance) {
+        ranking.offer(k, v, distance * (1 - rounding / 4));
+      });
       ranking.write(result);
-    });
+    }
     GMMFAST_UNROLL
     for (int v = 0; v < kStripVectors; ++v) {
-      // The relative error of the other scores is within what NearestCentres takes off a lead.
-      result.base[v] = broadcast(-kUnderflow);
-      result.margin[v] = result.best[v] * kRounding + 2 * kUnderflow;
+      result.base[v] = broadcast(-underflow);
+      result.margin[v] = result.best[v] * rounding + 2 * underflow;
     }
   }
 
  private:
-  std::vector<T> centres_;
-  Index n_centres_;
+  Points<T> centres_;
 };
 
 }  // namespace gmmfast

@@ -3,7 +3,6 @@
 #include <span>
 #include <vector>
 
-#include "blocks.hpp"
 #include "kernels/distances.hpp"
 
 namespace gmmfast {
@@ -27,12 +26,13 @@ class Points {
       std::copy_n(&points[k * n_features_], n_features_, &values_[k * stride_]);
   }
 
+  [[nodiscard]] const T* values() const { return values_.data(); }
   [[nodiscard]] Index size() const { return size_; }
 
   [[nodiscard]] T first_feature(Index k) const { return values_[k * stride_]; }
 
-  [[nodiscard]] Tile<T> tile(const Rows& rows, RowRange range) const {
-    return {rows, range.first, range.count, origin_.data()};
+  [[nodiscard]] Tile<T> tile(const Rows& rows, RowSelection selection) const {
+    return {rows, selection, origin_.data()};
   }
 
   /// Calls sink(k, v, squared distance) for every point k, in order, and strip vector v.

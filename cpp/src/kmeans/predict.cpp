@@ -55,7 +55,7 @@ bool write_distances(std::span<const double> centres, const Dataset& rows, Out* 
     Column<T>* distances = buffer.reserve(n_centres);
     Column<T> sums{};
     block.in_pieces(kStripRows<T>, [&](RowRange strip) {
-      Tile<T> tile = points.tile(rows, strip);
+      Tile<T> tile = points.tile(rows, {strip.first, strip.count});
       points.measure(tile, 0, [&](Index k, int v, Vec<T> squared) {
         sums[v] += distances[k][v] = lane_sqrt(squared);
       });

@@ -114,7 +114,7 @@ class GreedySeeder {
   void visit(RowRange group, Column<T>* weights, const Report& report) {
     const Index index = group.first / group_rows_;
     Column<T>* closest = closest_.data() + group.first / kStripRows<T>;
-    Tile<T> tile = points_.tile(rows_, group);
+    Tile<T> tile = points_.tile(rows_, {group.first, group.count});
     for (Index strip = 0; strip < tile.n_strips(); ++strip) {
       pack_weights(rows_, group.first + strip * kStripRows<T>, group.end(), 1 / rows_.weight_unit,
                    weights[strip]);
