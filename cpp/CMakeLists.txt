@@ -5,6 +5,9 @@ set(core_sources
   src/jobs.cpp
   src/machine.cpp
   src/team.cpp
+  src/streams/kmeans_stream.cpp
+  src/streams/mixture_stream.cpp
+  src/streams/online.cpp
   src/gaussian/columns.cpp
   src/gaussian/contender.cpp
   src/gaussian/converging_em.cpp

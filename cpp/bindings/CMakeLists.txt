@@ -19,6 +19,8 @@ foreach(isa IN LISTS GMMFAST_INSTRUCTION_SETS)
     batch_apply.cpp
     batch_fit.cpp
     batch_rows.cpp
+    mixture_stream.cpp
+    kmeans_stream.cpp
     conversions.cpp
     gaussian_mixture.cpp
     kmeans.cpp

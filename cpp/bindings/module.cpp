@@ -14,6 +14,8 @@ PYBIND11_MODULE(GMMFAST_MODULE, module) {
                     py::arg("compiler") = configuration.compiler);
   });
   gmmfast::bindings::register_mixture(module);
+  gmmfast::bindings::register_mixture_stream(module);
+  gmmfast::bindings::register_kmeans_stream(module);
   gmmfast::bindings::register_gaussian_mixture(module);
   gmmfast::bindings::register_kmeans(module);
   gmmfast::bindings::register_batch_fit(module);

@@ -9,6 +9,8 @@
 namespace gmmfast::bindings {
 
 void register_mixture(py::module_& module);
+void register_mixture_stream(py::module_& module);
+void register_kmeans_stream(py::module_& module);
 void register_gaussian_mixture(py::module_& module);
 void register_kmeans(py::module_& module);
 void register_batch_fit(py::module_& module);
