@@ -21,8 +21,10 @@ foreach(isa IN LISTS GMMFAST_INSTRUCTION_SETS)
     batch_rows.cpp
     mixture_stream.cpp
     kmeans_stream.cpp
+    bayesian_ridge.cpp
     conversions.cpp
     gaussian_mixture.cpp
+    general_em.cpp
     kmeans.cpp
     mixture.cpp
     module.cpp

@@ -20,4 +20,6 @@ PYBIND11_MODULE(GMMFAST_MODULE, module) {
   gmmfast::bindings::register_kmeans(module);
   gmmfast::bindings::register_batch_fit(module);
   gmmfast::bindings::register_batch_apply(module);
+  gmmfast::bindings::register_bayesian_ridge(module);
+  gmmfast::bindings::register_general_em(module);
 }

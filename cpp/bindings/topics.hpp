@@ -15,6 +15,8 @@ void register_gaussian_mixture(py::module_& module);
 void register_kmeans(py::module_& module);
 void register_batch_fit(py::module_& module);
 void register_batch_apply(py::module_& module);
+void register_bayesian_ridge(py::module_& module);
+void register_general_em(py::module_& module);
 
 // Conversions that one topic defines and others use.
 

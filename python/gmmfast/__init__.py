@@ -7,9 +7,11 @@ from ._batch import Batch
 from ._batch_fitting import fit_batch
 from ._bayesian_mixture import BayesianGaussianMixture
 from ._chunks import Chunks
+from ._bayesian_ridge import BayesianRidge
 from ._config import __version__, show_config
 from ._distribution import Mixture
 from ._gaussian_mixture import GaussianMixture
+from ._general_em import EMResult, run_em
 from ._kmeans import KMeans
 from ._quantize import QuantizedImage, quantize
 from ._selection import Selection, Selections, select, select_batch
@@ -20,7 +22,9 @@ __all__ = [
     "Batch",
     "BayesianGaussianMixture",
     "Chunks",
+    "BayesianRidge",
     "ConvergenceWarning",
+    "EMResult",
     "GaussianMixture",
     "KMeans",
     "Mixture",
@@ -32,6 +36,7 @@ __all__ = [
     "__version__",
     "fit_batch",
     "quantize",
+    "run_em",
     "select",
     "select_batch",
     "show_config",

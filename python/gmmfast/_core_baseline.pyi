@@ -114,3 +114,34 @@ def score_batch(
 def nearest_centres_batch(
     centres: Floats, datasets: _Datasets, out: Integers, n_threads: int, /
 ) -> dict[int, str]: ...
+
+_Summary: TypeAlias = tuple[float, Doubles, Doubles, Doubles, Doubles]
+
+def summarise_regression(
+    x: Floats, y: Floats, sample_weight: Doubles | None, n_threads: int, /
+) -> _Summary: ...
+def merge_regression_summaries(first: _Summary, second: _Summary, /) -> _Summary: ...
+def fit_bayesian_ridge(
+    summary: _Summary, settings: dict[str, Any], observer: _Observer | None, n_threads: int, /
+) -> dict[str, Any]: ...
+def weight_covariance_factor(
+    summary: _Summary, fit_intercept: bool, noise: float, weights: float, n_threads: int, /
+) -> Doubles: ...
+def dense_covariance(form: str, matrix: Floats, weights: float, n_threads: int, /) -> Doubles: ...
+def predict_means(
+    coefficients: Floats, intercepts: Floats, x: Floats, n_threads: int, /
+) -> Floats: ...
+def predict_deviations(
+    form: str,
+    matrix: Floats,
+    noise: float,
+    weights: float,
+    centre: Floats,
+    x: Floats,
+    n_threads: int,
+    /,
+) -> Doubles: ...
+def explained_share(y: Floats, predictions: Floats, weights: Doubles | None, /) -> float: ...
+def run_em(
+    steps: object, tol: float, max_iter: int, observer: _Observer | None, /
+) -> dict[str, Any]: ...

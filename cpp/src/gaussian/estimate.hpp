@@ -1,6 +1,7 @@
 // What a mixture fit works on, and what it carries from step to step.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -18,7 +19,9 @@ struct Problem {
   FixedParameters fixed;
   const Prior* prior = nullptr;  ///< Makes it variational.
 
+  /// Infinite where passes must take turns on the calling thread.
   [[nodiscard]] double cycles_per_pass() const {
+    if (!source->is_in_memory()) return std::numeric_limits<double>::infinity();
     const Dataset& rows = source->sample_rows();
     return pass_cycles(shape, rows.precision) * static_cast<double>(rows.n_samples);
   }
