@@ -24,6 +24,8 @@ bool sorting_pays(const Dataset& rows, const KMeansOptions& options) {
          static_cast<double>(iterations) * nearest_cycles(options.n_clusters, rows) > kSortCycles;
 }
 
+}  // namespace
+
 std::vector<double> starting_centres(const Dataset& rows, const KMeansOptions& options, Index start,
                                      const Team& team) {
   if (!options.centres_init.empty()) {
@@ -58,7 +60,19 @@ void require_valid(const Dataset& rows, const KMeansOptions& options) {
                  "k-means with this n_clusters and this many rows and features");
 }
 
-}  // namespace
+KMeansFit run_lloyd(Partition&& partition, std::vector<double> centres, Precision precision,
+                    const KMeansOptions& options, const Team& team,
+                    const Observer<std::vector<double>>& observer) {
+  Lloyd lloyd(partition, std::move(centres), precision, options.tol);
+  Observer<std::vector<double>> ordered_observer;
+  if (observer) {
+    ordered_observer = [&](Index iteration, double objective, const std::vector<double>& now) {
+      return observer(iteration, objective,
+                      in_order({now, lloyd.weights()}, options.order).centres);
+    };
+  }
+  return lloyd.finish(iterate(lloyd, options.max_iter, team, ordered_observer));
+}
 
 KMeansFit cluster(const Dataset& rows, const KMeansOptions& options, Label* labels,
                   const Team& team, const Observer<std::vector<double>>& observer) {
@@ -71,15 +85,8 @@ KMeansFit cluster(const Dataset& rows, const KMeansOptions& options, Label* labe
   const auto run = [&](Index start, const Team& job_team) {
     auto centres = starting_centres(sorted ? sorted->rows() : rows, options, start, job_team);
     const auto run_on = [&](Partition&& partition) {
-      Lloyd lloyd(partition, std::move(centres), rows.precision, options.tol);
-      Observer<std::vector<double>> ordered_observer;
-      if (observer) {
-        ordered_observer = [&](Index iteration, double objective, const std::vector<double>& now) {
-          return observer(iteration, objective,
-                          in_order({now, lloyd.weights()}, options.order).centres);
-        };
-      }
-      return lloyd.finish(iterate(lloyd, options.max_iter, job_team, ordered_observer));
+      return run_lloyd(std::move(partition), std::move(centres), rows.precision, options, job_team,
+                       observer);
     };
     if (sorted) return run_on(Intervals(rows, *sorted, options.n_clusters, job_team));
     Buffer<Label> own_labels;
@@ -90,8 +97,7 @@ KMeansFit cluster(const Dataset& rows, const KMeansOptions& options, Label* labe
   KMeansFit fit =
       best_of_starts(options.n_init,
                      nearest_cycles(options.n_clusters, rows) * static_cast<double>(rows.n_samples),
-                     static_cast<bool>(observer), team, run,
-                     [](const KMeansFit& a, const KMeansFit& b) { return a.inertia < b.inertia; });
+                     static_cast<bool>(observer), team, run, is_tighter);
 
   fit = in_order(std::move(fit), options.order);
   if (!labels_in_place) nearest_centres(fit.centres, rows, labels, team);

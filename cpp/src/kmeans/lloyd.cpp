@@ -22,13 +22,15 @@ Lloyd::Lloyd(Partition& partition, std::vector<double> centres, Precision precis
       centres_(rounded_to(precision, std::move(centres))),
       sums_(centres_, rows_->n_features) {}
 
-double Lloyd::step() {
+double Lloyd::step() { return step_remembering({}); }
+
+double Lloyd::step_remembering(std::span<const double> earlier_weights) {
   const bool rows_moved = assign();
   const double objective = inertia();
   if (shift_limit_ < 0) shift_limit_ = tol_ * sums_.mean_variance();
   if (!std::isfinite(shift_limit_)) rows_->reject_non_finite();
 
-  std::vector<double> next = rounded_to(precision_, next_centres());
+  std::vector<double> next = rounded_to(precision_, next_centres(earlier_weights));
   const double shift =
       row_distance(Rows::contiguous(next.data(), 1, std::ssize(next)), 0, centres_.data());
   centres_moved_ = next != centres_;
@@ -88,33 +90,42 @@ double Lloyd::inertia() const {
   return total;
 }
 
-void Lloyd::write_means(const ClusterSums& sums, std::vector<double>& centres) const {
+void Lloyd::write_means(const ClusterSums& sums, std::span<const double> earlier_weights,
+                        std::vector<double>& centres) const {
+  const Index d = rows_->n_features;
   for (Index k = 0; k < sums.n_clusters(); ++k) {
     if (sums.is_empty(k) || !(sums.get(k, ClusterSums::kWeight) > 0)) continue;
-    sums.write_mean(k, &centres[k * rows_->n_features]);
+    sums.write_mean(k, &centres[k * d]);
+    if (earlier_weights.empty()) continue;
+    const double weight = sums.get(k, ClusterSums::kWeight) * rows_->weight_unit;
+    const double share = weight / (weight + earlier_weights[k]);
+    for (Index i = k * d; i < (k + 1) * d; ++i)
+      centres[i] = std::lerp(centres_[i], centres[i], share);
   }
 }
 
-std::vector<double> Lloyd::next_centres() const {
+std::vector<double> Lloyd::next_centres(std::span<const double> earlier_weights) const {
   std::vector<double> next = centres_;
   std::vector<Index> empty;
   for (Index k = 0; k < sums_.n_clusters(); ++k) {
-    if (sums_.is_empty(k)) empty.push_back(k);
+    if (sums_.is_empty(k) && (earlier_weights.empty() || earlier_weights[k] == 0))
+      empty.push_back(k);
   }
   if (empty.empty()) {
-    write_means(sums_, next);
+    write_means(sums_, earlier_weights, next);
     return next;
   }
   // Each empty cluster takes one of the worst-served rows from its cluster, for this update.
   const std::vector<FarRow> taken = partition_->farthest(centres_, std::ssize(empty));
+  const Rows far = partition_->far_rows();
   ClusterSums remaining = sums_;
   for (Index i = 0; i < std::ssize(taken); ++i) {
     const Index row = taken[i].row;
-    remaining.transfer_row(*rows_, row, rows_->weight(row) / rows_->weight_unit, taken[i].cluster,
-                           -1, remaining.records().data());
-    std::ranges::copy(rows_->gather({row}), &next[empty[i] * rows_->n_features]);
+    remaining.transfer_row(far, row, far.weight(row) / rows_->weight_unit, taken[i].cluster, -1,
+                           remaining.records().data());
+    for (Index j = 0; j < far.n_features; ++j) next[empty[i] * far.n_features + j] = far.at(row, j);
   }
-  write_means(remaining, next);
+  write_means(remaining, earlier_weights, next);
   return next;
 }
 

@@ -14,6 +14,8 @@ class Lloyd {
   Lloyd(Partition& partition, std::vector<double> centres, Precision precision, double tol);
 
   double step();
+  /// A step in which each centre also stands for earlier rows of this weight.
+  double step_remembering(std::span<const double> earlier_weights);
   [[nodiscard]] bool converged() const { return converged_; }
   [[nodiscard]] const std::vector<double>& parameters() const { return centres_; }
 
@@ -27,8 +29,9 @@ class Lloyd {
   bool assign();
   void recount_worn();
   [[nodiscard]] double inertia() const;
-  [[nodiscard]] std::vector<double> next_centres() const;
-  void write_means(const ClusterSums& sums, std::vector<double>& centres) const;
+  [[nodiscard]] std::vector<double> next_centres(std::span<const double> earlier_weights) const;
+  void write_means(const ClusterSums& sums, std::span<const double> earlier_weights,
+                   std::vector<double>& centres) const;
 
   Partition* partition_;
   const Dataset* rows_;

@@ -32,15 +32,18 @@ class Partition {
   /// Moves every row to its nearest centre, keeping `sums` in step. Returns whether any moved.
   virtual bool reassign(std::span<const double> centres, ClusterSums& sums) = 0;
 
-  /// Adds all rows of the marked clusters to `sums`.
+  /// Fills the sums of the marked clusters, which were reset, from all their rows.
   virtual void recount(const std::vector<char>& marked, ClusterSums& sums) const = 0;
 
   /// Up to `count` rows that are farthest from their own centres, and not on them.
   [[nodiscard]] virtual std::vector<FarRow> farthest(std::span<const double> centres,
                                                      Index count) const = 0;
 
-  /// The rows that a FarRow's index refers to.
+  /// The rows, or a sample that has their columns and weight unit.
   [[nodiscard]] virtual const Dataset& rows() const = 0;
+
+  /// The rows that the indices of the latest `farthest` refer to.
+  [[nodiscard]] virtual Rows far_rows() const { return rows(); }
 };
 
 }  // namespace gmmfast
