@@ -6,11 +6,13 @@ from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
-from . import _native, _options
+from . import _native, _options, _regression_stream
 from ._estimator import Estimator
 from ._input import as_finite, as_reals, as_rows, as_weights, column_names
 from ._progress import Callback, observing
 from ._regression_summary import RegressionSummary, as_targets
+from ._stream import Stream, require_columns_of
+from ._stream_input import as_stream
 from ._types import Auto, Data, Doubles, Floats, Names
 from ._weight_covariance import WeightCovariance
 from .exceptions import NotFittedError, _compatible, _warn
@@ -149,20 +151,27 @@ class BayesianRidge(Estimator):
         return model
 
     def fit(
-        self, X: Data, y: Data, sample_weight: Data = None, callback: Callback | None = None
+        self, X: Data, y: Data = None, sample_weight: Data = None, callback: Callback | None = None
     ) -> "BayesianRidge":
         """Fit (n_samples, n_features) rows to (n_samples,) or (n_samples, n_targets) targets.
+
+        `X` may be Dask data, or :class:`Chunks` of ``(X, y)`` or ``(X, y, weights)`` with no `y`
+        beside it. Either is read once.
 
         A `sample_weight` of w counts as w copies of the row. After each iteration,
         ``callback(iteration, log_evidence, parameters)`` gets the updated `coef_`, `intercept_`,
         `alpha_` and `lambda_`; if it returns True, the fit ends there.
         """
-        settings, rows, names = self._settings(), as_rows(X), column_names(X)
+        settings = self._settings()
+        if stream := self._as_stream(X, y, sample_weight):
+            reduced = _regression_stream.summarise(stream)
+            return self._fit_summary(reduced.value, settings, reduced.names, callback)
+        rows, names = as_rows(X), column_names(X)
         summary = RegressionSummary.of(rows, y, sample_weight, self._threads())
         return self._fit_summary(summary, settings, names, callback)
 
     def partial_fit(
-        self, X: Data, y: Data, sample_weight: Data = None, callback: Callback | None = None
+        self, X: Data, y: Data = None, sample_weight: Data = None, callback: Callback | None = None
     ) -> "BayesianRidge":
         """Add rows to those already fitted. The result is that of one `fit` on them all."""
         if not hasattr(self, "coef_"):
@@ -172,10 +181,16 @@ class BayesianRidge(Estimator):
                 "partial_fit cannot continue a model that was converted or assigned, because its "
                 "rows are unknown. Call fit, or start from a new BayesianRidge."
             )
-        settings, rows = self._settings(), self._rows_like_fit(X, self._summary.n_features)
-        summary = self._summary + RegressionSummary.of(rows, y, sample_weight, self._threads())
+        settings = self._settings()
+        if stream := self._as_stream(X, y, sample_weight):
+            reduced = _regression_stream.summarise(stream)
+            require_columns_of(self, reduced.names)
+            added = reduced.value
+        else:
+            rows = self._rows_like_fit(X, self._summary.n_features)
+            added = RegressionSummary.of(rows, y, sample_weight, self._threads())
         names = getattr(self, "feature_names_in_", None)
-        return self._fit_summary(summary, settings, names, callback)
+        return self._fit_summary(self._summary + added, settings, names, callback)
 
     @overload
     def predict(self, X: Data, return_std: Literal[False] = False) -> Floats: ...
@@ -187,6 +202,11 @@ class BayesianRidge(Estimator):
         Those include the noise but, as in scikit-learn, no uncertainty of the intercept.
         """
         self._require_fitted()
+        if stream := as_stream(X, None, self.n_threads):
+            values = stream.map_rows(
+                self, _with_deviations if return_std else BayesianRidge.predict
+            )
+            return (values[..., 0], values[..., 1]) if return_std else values
         coefficients = as_reals(self.coef_, "coef_")
         if coefficients.ndim not in (1, 2):
             raise ValueError(f"coef_ must be 1-D or 2-D, but has shape {coefficients.shape}.")
@@ -208,15 +228,19 @@ class BayesianRidge(Estimator):
                 as_finite(getattr(self, name, 0), name)
             raise
 
-    def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
+    def score(self, X: Data, y: Data = None, sample_weight: Data = None) -> float:
         """Return R² of the predictions, averaged over the targets."""
-        predictions = self.predict(X)
-        n_samples = len(predictions)
-        share = _native.core.explained_share(
-            as_targets(y, n_samples).reshape(n_samples, -1),
-            predictions.reshape(n_samples, -1),
-            as_weights(sample_weight, n_samples),
-        )
+        self._require_fitted()
+        if stream := self._as_stream(X, y, sample_weight):
+            share, n_samples = _regression_stream.explained_share(stream, self)
+        else:
+            predictions = self.predict(X)
+            n_samples = len(predictions)
+            share = _native.core.explained_share(
+                as_targets(y, n_samples).reshape(n_samples, -1),
+                predictions.reshape(n_samples, -1),
+                as_weights(sample_weight, n_samples),
+            )
         if n_samples < 2:
             _warn("R² is undefined for a single row, so the score is NaN.", UserWarning)
             return math.nan
@@ -257,6 +281,9 @@ class BayesianRidge(Estimator):
     def set_predict_request(self, **aliases: bool | str | None) -> "BayesianRidge":
         """Ask scikit-learn's meta-estimators to route `return_std` to `predict`."""
         return self._request("predict", aliases)
+
+    def _as_stream(self, X: Data, y: Data, sample_weight: Data) -> Stream | None:
+        return as_stream(X, sample_weight, self.n_threads, y=y, has_targets=True)
 
     def _threads(self) -> int:
         return _options.thread_count(self.n_threads)
@@ -349,6 +376,10 @@ class BayesianRidge(Estimator):
             for (form, matrix, lambda_), alpha in zip(forms, noise, strict=True)
         ]
         return columns[0] if n_targets == 1 else np.stack(columns, axis=1)
+
+
+def _with_deviations(model: BayesianRidge, rows: Floats) -> Floats:
+    return np.stack(model.predict(rows, return_std=True), axis=-1)
 
 
 def _parameters(result: dict[str, Any], summary: RegressionSummary) -> RegressionParameters:

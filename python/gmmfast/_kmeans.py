@@ -1,22 +1,30 @@
 """The k-means estimator."""
 
+import functools
+import math
+import operator
+import sys
 from typing import Any
 
 import numpy as np
 
 from . import _native, _options
 from ._input import as_rows, as_weights, column_names
+from ._online import History, OnlineLearner, total_weight
 from ._parameters import in_precision, shaped
 from ._progress import Callback, observing
+from ._stream import Chunk
+from ._stream_input import as_stream, is_dask
+from ._survey import Survey
 from ._transformer import Transformer
-from ._types import Auto, Data, Floats, Integers, RandomSource
+from ._types import Auto, Data, Doubles, Floats, Integers, Names, RandomSource
 from .exceptions import _warn
 
 # How many starts n_init="auto" makes when they are not k-means++.
 _RANDOM_STARTS = 10
 
 
-class KMeans(Transformer):
+class KMeans(Transformer, OnlineLearner):
     """k-means clustering by Lloyd's algorithm, in place of ``sklearn.cluster.KMeans``.
 
     Parameters
@@ -45,6 +53,8 @@ class KMeans(Transformer):
     ----------
     cluster_centers_ : (n_clusters, n_features)
     labels_ : (n_samples,)
+        After a fit of :class:`Chunks` or Dask data, computed when first read. After `partial_fit`,
+        this and `inertia_` are those of the latest batch.
     inertia_ : float
         The weighted sum of squared distances from rows to their centres.
     inertia_history_ : (n_iter_,)
@@ -59,10 +69,11 @@ class KMeans(Transformer):
     _locations = "cluster_centers_"
 
     cluster_centers_: Floats
-    labels_: Integers
     inertia_: float
     inertia_history_: Floats
     n_iter_: int
+    _cluster_weights: Doubles
+    _streamed: Data  # What was fitted, if its labels have yet to be found.
 
     def __init__(
         self,
@@ -98,20 +109,25 @@ class KMeans(Transformer):
         sample_weight: Data = None,
         callback: Callback | None = None,
     ) -> "KMeans":
-        """Cluster (n_samples, n_features) rows.
+        """Cluster (n_samples, n_features) rows, :class:`Chunks` or Dask data.
 
         A `sample_weight` of w counts as w copies of the row. After each iteration,
         ``callback(iteration, inertia, centres)`` gets the updated centres; if it returns True, the
         fit ends there.
         """
-        rows, names = as_rows(X), column_names(X)
-        weights = as_weights(sample_weight, len(rows))
-        settings = self._settings(rows.shape[1])
-        settings["seed"] = _options.seed(self.random_state)
-        if callable(self.init):
-            settings["centres_init"] = self._call_init(rows, settings)
-        if settings["centres_init"] is not None:
-            in_precision(settings["centres_init"], rows.dtype, "centres of init")
+        # In memory, a single column is sorted, which copies it.
+        one_column = isinstance(X, np.memmap) and X.shape[1:] == (1,)
+        if stream := as_stream(X, sample_weight, self.n_threads, copies_floats=one_column):
+            seed = _options.seed(self.random_state)
+            survey = Survey(stream, self._n_groups(), seed)
+            rows, names = survey.rows, survey.names
+            run = functools.partial(_native.core.fit_kmeans_stream, *survey.for_core("kmeans"))
+        else:
+            rows, names = as_rows(X), column_names(X)
+            weights = as_weights(sample_weight, len(rows))
+            seed = _options.seed(self.random_state)
+            run = functools.partial(_native.core.fit_kmeans, rows, weights)
+        settings = self._settings_for(rows, seed)
         with observing(
             callback,
             lambda centres: centres.astype(rows.dtype),
@@ -119,16 +135,43 @@ class KMeans(Transformer):
             title="k-means",
             objective_name="inertia",
         ) as observer:
-            result = _native.core.fit_kmeans(
-                rows, weights, settings, observer, _options.thread_count(self.n_threads)
-            )
+            result = run(settings, observer, _options.thread_count(self.n_threads))
         n_found = np.count_nonzero(result["weights"])
         if n_found < self.n_clusters and result["ending"] != "stopped":
             _warn(
                 f"Number of distinct clusters ({n_found}) found smaller than n_clusters "
                 f"({self.n_clusters}). X may have too few distinct rows."
             )
-        return self._adopt(self._attributes(result, rows.dtype), names)
+        self._adopt(self._attributes(result, rows.dtype), names)
+        if stream:
+            del self.labels_
+            self._streamed = X
+        return self
+
+    def partial_fit(self, X: Data, y: object = None, sample_weight: Data = None) -> "KMeans":
+        """Learn from one more batch of rows, by a step of mini-batch k-means.
+
+        It carries on from any earlier fit: each centre stays the mean of all rows it was given.
+        """
+        return self._learn(X, sample_weight)
+
+    @functools.cached_property
+    def labels_(self) -> Integers:
+        """Each row's cluster. A fit in memory sets it; a fit of a stream leaves it until now."""
+        if getattr(self, "_streamed", None) is None:
+            raise AttributeError(
+                "This KMeans has no labels_: it is not fitted, or it was copied or unpickled "
+                "without the stream that it was fitted to. Use predict."
+            )
+        return self.predict(self._streamed)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A stream may not pickle, and lazy labels would take all their data along.
+        return {
+            name: None if name == "_streamed" else value
+            for name, value in vars(self).items()
+            if not (name == "labels_" and is_dask(value))
+        }
 
     def fit_predict(
         self,
@@ -146,22 +189,33 @@ class KMeans(Transformer):
 
     def predict(self, X: Data) -> Integers:
         """Return each row's nearest centre, (n_samples,). The lowest index wins a tie."""
+        self._require_fitted()
+        if stream := as_stream(X, None, self.n_threads):
+            labels: Integers = stream.map_rows(self, KMeans.predict)
+            return labels
         centres, rows, n_threads = self._applied_to(X)
         return _native.core.nearest_centres(centres, rows, n_threads)
 
     def transform(self, X: Data) -> Any:
         """Return each row's distance to every centre, (n_samples, n_clusters)."""
-        centres, rows, n_threads = self._applied_to(X)
-        return self._in_container(_native.core.centre_distances(centres, rows, n_threads), X)
+        self._require_fitted()
+        stream = as_stream(X, None, self.n_threads)
+        distances = stream.map_rows(self, KMeans._distances) if stream else self._distances(X)
+        return distances if is_dask(X) else self._in_container(distances, X)
 
     def score(self, X: Data, y: object = None, sample_weight: Data = None) -> float:
         """Return the negated inertia of the rows, so that higher is better."""
+        self._require_fitted()
+        if stream := as_stream(X, sample_weight, self.n_threads):
+            return float(stream.measure(self, _score, operator.add).value)
         centres, rows, n_threads = self._applied_to(X)
         weights = as_weights(sample_weight, len(rows))
         return -_native.core.inertia(centres, rows, weights, n_threads)
 
+    def _distances(self, X: Data) -> Floats:
+        return _native.core.centre_distances(*self._applied_to(X))
+
     def _applied_to(self, X: Data) -> tuple[Floats, Floats, int]:
-        self._require_fitted()
         centres = as_rows(self.cluster_centers_, "cluster_centers_")
         rows = self._rows_like_fit(X, centres.shape[1])
         return centres, rows, _options.thread_count(self.n_threads)
@@ -170,7 +224,7 @@ class KMeans(Transformer):
         """Return the checked arguments for the core. `init` may be `stack` deep, for a batch."""
         _options.boolean(self.copy_x, "copy_x")
         _options.choice(self.algorithm, "algorithm", ("lloyd", "elkan"))
-        n_clusters = _options.integer(self.n_clusters, "n_clusters", 1)
+        n_clusters = self._n_groups()
         start, centres = "random", None
         if isinstance(self.init, str):
             start = _options.choice(self.init, "init", ("k-means++", "random"))
@@ -196,6 +250,16 @@ class KMeans(Transformer):
             "seed": 0,
             "centres_init": centres,
         }
+
+    def _settings_for(self, rows: Floats, seed: int) -> dict[str, Any]:
+        """Return the settings for one fit, which starts from these rows."""
+        settings = self._settings(rows.shape[1])
+        settings["seed"] = seed
+        if callable(self.init):
+            settings["centres_init"] = self._call_init(rows, settings)
+        if settings["centres_init"] is not None:
+            in_precision(settings["centres_init"], rows.dtype, "centres of init")
+        return settings
 
     def _call_init(self, rows: Floats, settings: dict[str, Any]) -> Floats:
         n_clusters = settings["n_clusters"]
@@ -225,4 +289,59 @@ class KMeans(Transformer):
     def _attributes(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
         """Return all fitted attributes for a result of the core."""
         history = result["objectives"]
-        return self._arrays(result, dtype) | {"inertia_history_": history, "n_iter_": len(history)}
+        return self._arrays(result, dtype) | {
+            "inertia_history_": history,
+            "n_iter_": len(history),
+            "_cluster_weights": result["weights"],
+            "_history": History(float(result["weights"].sum())),
+            "_streamed": None,
+        }
+
+    def _n_groups(self) -> int:
+        return _options.integer(self.n_clusters, "n_clusters", 1)
+
+    def _n_free(self, n_features: int) -> int:
+        return self._n_groups() * n_features
+
+    def _is_start_given(self, n_features: int, names: Names | None) -> bool:
+        return not (isinstance(self.init, str) or callable(self.init))
+
+    def _take_start(self, rows: Floats, weights: Doubles | None, seed: int) -> None:
+        self.cluster_centers_ = self._settings_for(rows, seed)["centres_init"]
+
+    def _fit_quietly(self, rows: Floats, weights: Doubles | None, seed: int) -> None:
+        settings, n_threads = self._settings_for(rows, seed), _options.thread_count(self.n_threads)
+        result = _native.core.fit_kmeans(rows, weights, settings, None, n_threads)
+        self._adopt(self._attributes(result, rows.dtype), None)
+
+    def _step(
+        self, rows: Floats, weights: Doubles | None, weight_seen: float, names: Names | None
+    ) -> float:
+        k = self._n_groups()
+        centres = shaped(self.cluster_centers_, "cluster_centers_", (k, rows.shape[1]))
+        earlier = getattr(self, "_cluster_weights", None)
+        if weight_seen == 0 or earlier is None or len(earlier) != k:
+            earlier = np.full(k, weight_seen / k)
+        order = _options.choice(self.order, "order", _options.ORDERS)
+        result = _native.core.update_kmeans(
+            rows, weights, centres, earlier, order, _options.thread_count(self.n_threads)
+        )
+        self._adopt(self._attributes(result, rows.dtype), None)
+        return _as_merit(result["objectives"][0], rows, weights)
+
+    def _merit(self, rows: Floats, weights: Doubles | None) -> float:
+        return _as_merit(-self.score(rows, sample_weight=weights), rows, weights)
+
+    def _describe_batch(self, rows: Floats, weights: Doubles | None, stepped: Any) -> None:
+        self.labels_, self.inertia_ = self.predict(rows), -self.score(rows, sample_weight=weights)
+        self.inertia_history_, self.n_iter_ = stepped.inertia_history_, stepped.n_iter_
+
+
+def _score(model: KMeans, chunk: Chunk) -> float:
+    return model.score(chunk.rows, sample_weight=chunk.weights)
+
+
+def _as_merit(inertia: float, rows: Floats, weights: Doubles | None) -> float:
+    """Return the mean log density under equal spherical Gaussians, up to a constant."""
+    variance = max(inertia / total_weight(rows, weights), sys.float_info.min)
+    return -int(rows.shape[1]) / 2 * math.log(variance)

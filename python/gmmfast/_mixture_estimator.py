@@ -1,14 +1,17 @@
 """What a fitted mixture estimator can do, however it was fitted."""
 
+import functools
 import math
+import operator
 from typing import Any
-
 
 from . import _native, _options, _sampling
 from ._distribution import Mixture
 from ._estimator import Estimator
 from ._input import as_reals, as_weights
 from ._parameters import Layout
+from ._stream import Chunk, Stream
+from ._stream_input import as_stream
 from ._types import Data, Doubles, Floats, Integers, RandomSource
 
 # What the core's output "totals" holds, in order.
@@ -107,6 +110,8 @@ class MixtureEstimator(Estimator):
         self, X: Data, output: str, sample_weight: Data = None, n_parameters: int = 0
     ) -> Any:
         layout, weights, means, factors = self._stored("precisions_cholesky_")
+        if stream := as_stream(X, sample_weight, self.n_threads):
+            return self._score_stream(stream, output, n_parameters)
         rows = self._rows_like_fit(X, layout.n_features)
         return _native.core.score(
             layout.covariance_type,
@@ -120,3 +125,25 @@ class MixtureEstimator(Estimator):
             n_parameters,
             _options.thread_count(self.n_threads),
         )
+
+    def _score_stream(self, stream: Stream, output: str, n_parameters: int) -> Any:
+        if output != "totals":
+            return stream.map_rows(self, functools.partial(MixtureEstimator._score, output=output))
+        self._require_complete_rows("Scoring Chunks or Dask data")
+        totals = dict(zip(TOTALS, stream.measure(self, _totals, operator.add).value, strict=True))
+        # Without parameters, the ICL is -2 times the completed log-likelihood, so it adds up.
+        return _native.core.score_summary(
+            totals["log_likelihood"], totals["icl"] / -2, totals["total_weight"], n_parameters
+        )
+
+    def _require_complete_rows(self, what: str) -> None:
+        missing = getattr(self, "missing", None)
+        if isinstance(missing, str) and missing == "marginalize":
+            raise ValueError(
+                f"{what} does not support missing='marginalize', which needs all rows in memory. "
+                "Drop or impute the missing values, and set missing='raise'."
+            )
+
+
+def _totals(model: MixtureEstimator, chunk: Chunk) -> Any:
+    return model._score(chunk.rows, "totals", chunk.weights)

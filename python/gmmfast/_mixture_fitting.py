@@ -1,5 +1,6 @@
 """What fitting a plain and a variational mixture have in common."""
 
+import functools
 import math
 from typing import Any, TypeVar
 
@@ -9,9 +10,12 @@ from . import _native, _options
 from ._distribution import Mixture
 from ._input import as_rows, as_weights, column_names, require_same_names
 from ._mixture_estimator import MixtureEstimator
+from ._online import History, OnlineLearner, total_weight
 from ._parameters import Layout, in_precision
 from ._progress import Callback, observing
-from ._types import Auto, Data, Doubles, Integers, Names
+from ._stream_input import as_stream
+from ._survey import Survey
+from ._types import Auto, Data, Doubles, Floats, Integers, Names
 from .exceptions import _warn
 
 _Self = TypeVar("_Self", bound="MixtureFitter")
@@ -25,7 +29,7 @@ _UNSET = dict.fromkeys(
 )
 
 
-class MixtureFitter(MixtureEstimator):
+class MixtureFitter(MixtureEstimator, OnlineLearner):
     n_components: int
     tol: float | Auto
     reg_covar: float | Auto
@@ -51,16 +55,25 @@ class MixtureFitter(MixtureEstimator):
         sample_weight: Data = None,
         callback: Callback | None = None,
     ) -> _Self:
-        """Fit the mixture to (n_samples, n_features) rows.
+        """Fit the mixture to (n_samples, n_features) rows, :class:`Chunks` or Dask data.
 
         A `sample_weight` of w counts as w copies of the row. After each iteration,
         ``callback(iteration, objective, mixture)`` gets the objective and the updated
         :class:`Mixture`; if it returns True, the fit ends there.
         """
-        rows, names = as_rows(X), column_names(X)
-        weights = as_weights(sample_weight, len(rows))
-        settings = self._settings(rows.shape[1], names)
-        settings["seed"] = _options.seed(self.random_state)
+        if stream := as_stream(X, sample_weight, self.n_threads):
+            self._require_complete_rows("Fitting Chunks or Dask data")
+            seed = _options.seed(self.random_state)
+            survey = Survey(stream, self._n_groups(), seed)
+            rows, names = survey.rows, survey.names
+            settings = self._settings(rows.shape[1], names) | {"seed": seed}
+            run = functools.partial(_native.core.fit_mixture_stream, *survey.for_core("mixture"))
+        else:
+            rows, names = as_rows(X), column_names(X)
+            weights = as_weights(sample_weight, len(rows))
+            settings = self._settings(rows.shape[1], names)
+            settings["seed"] = _options.seed(self.random_state)
+            run = functools.partial(_native.core.fit_gaussian_mixture, rows, weights)
         with observing(
             callback,
             lambda parameters: Mixture._trusted(self.covariance_type, names, **parameters),
@@ -69,13 +82,21 @@ class MixtureFitter(MixtureEstimator):
             objective_name=self._objective_name,
             interval=_options.integer(self.verbose_interval, "verbose_interval", 1),
         ) as observer:
-            result = _native.core.fit_gaussian_mixture(
-                rows, weights, settings, observer, _options.thread_count(self.n_threads)
-            )
+            result = run(settings, observer, _options.thread_count(self.n_threads))
         fitted = self._attributes(result, rows.dtype)
+        fitted["_history"] = History(survey.total_weight if stream else total_weight(rows, weights))
         if concerns := self._concerns(result):
             _warn(" ".join(concerns))
         return self._adopt(fitted, names)
+
+    def partial_fit(self: _Self, X: Data, y: object = None, sample_weight: Data = None) -> _Self:
+        """Learn from one more batch of rows, by a step of online EM.
+
+        It carries on from any earlier fit. Later batches count for more than earlier ones, so they
+        should come in random order. `lower_bound_` is the batch's mean log density before the step.
+        """
+        self._require_complete_rows("partial_fit")
+        return self._learn(X, sample_weight)
 
     def fit_predict(
         self,
@@ -133,10 +154,16 @@ class MixtureFitter(MixtureEstimator):
             settings["start"] = _options.choice(self.init_params, "init_params", _STARTS)
         settings |= self._own_settings(layout, stack)
         if settings["resumes"]:
-            settings |= _start_at(self.mixture_, "the previous fit", layout, names)
-            settings["weights_init"] = self._shares()
-            settings["previous_objective"] = getattr(self, "lower_bound_", -math.inf)
+            settings |= self._resumed(layout, names)
         return settings
+
+    def _resumed(self, layout: Layout, names: Names | None) -> dict[str, Any]:
+        """Return the settings that start from the fitted parameters."""
+        return {
+            **_start_at(self.mixture_, "the previous fit", layout, names),
+            "weights_init": self._shares(),
+            "previous_objective": getattr(self, "lower_bound_", -math.inf),
+        }
 
     def _own_settings(self, layout: Layout, stack: int | None) -> dict[str, Any]:
         raise NotImplementedError
@@ -177,6 +204,57 @@ class MixtureFitter(MixtureEstimator):
             "lower_bounds_": objectives,
             "lower_bound_": objectives[-1] if objectives else -math.inf,
         }
+
+    def _n_groups(self) -> int:
+        return self._layout(1).n_components
+
+    def _n_free(self, n_features: int) -> int:
+        return self._layout(n_features).n_parameters({})
+
+    def _is_start_given(self, n_features: int, names: Names | None) -> bool:
+        settings = self._settings(n_features, names)
+        return any(settings[name] is not None for name in _UNSET.keys() - {"prior"})
+
+    def _take_start(self, rows: Floats, weights: Doubles | None, seed: int) -> None:
+        self._fit_quietly(rows, weights, seed, max_iter=0, order=None)
+
+    def _fit_quietly(
+        self, rows: Floats, weights: Doubles | None, seed: int, **changes: Any
+    ) -> None:
+        settings = self._settings(rows.shape[1], None) | {"seed": seed, **changes}
+        result = _native.core.fit_gaussian_mixture(
+            rows, weights, settings, None, _options.thread_count(self.n_threads)
+        )
+        self._adopt(self._attributes(result, rows.dtype), None)
+
+    def _step(
+        self, rows: Floats, weights: Doubles | None, weight_seen: float, names: Names | None
+    ) -> float:
+        layout = self._layout(rows.shape[1])
+        settings = self._settings(layout.n_features, names) | self._resumed(layout, names)
+        if settings["prior"] is not None:
+            # The prior stays as it was first chosen, and the posterior knows the weight seen.
+            fitted: Any = self
+            settings["prior"] |= {
+                "concentration": fitted.weight_concentration_prior_,
+                "mean_precision": fitted.mean_precision_prior_,
+                "degrees_of_freedom": fitted.degrees_of_freedom_prior_,
+                "mean": np.array(fitted.mean_prior_, np.float64, ndmin=1),
+                "covariance": np.array(fitted.covariance_prior_, np.float64, order="C", ndmin=1),
+            }
+            if weight_seen > 0:
+                weight_seen = np.sum(fitted.mean_precision_ - fitted.mean_precision_prior_)
+        result = _native.core.update_gaussian_mixture(
+            rows, weights, settings, weight_seen, _options.thread_count(self.n_threads)
+        )
+        return self._adopt(self._attributes(result, rows.dtype), None).lower_bound_
+
+    def _merit(self, rows: Floats, weights: Doubles | None) -> float:
+        return self.score(rows, sample_weight=weights)
+
+    def _describe_batch(self, rows: Floats, weights: Doubles | None, stepped: Any) -> None:
+        for name in ("converged_", "n_iter_", "lower_bound_", "lower_bounds_"):
+            setattr(self, name, getattr(stepped, name))
 
 
 def _start_at(
