@@ -91,9 +91,13 @@ def test_each_centre_is_the_mean_of_the_rows_it_was_given(instruction_set, X):
     assert_close(model.inertia_, -model.score(batch), SAME_FIT)
 
 
-def test_a_centre_without_rows_takes_the_farthest():
-    model = KMeans(2, init=[[0], [1000]]).partial_fit([[0], [1], [9]])
-    assert_array_equal(model.cluster_centers_, [[0.5], [9]])
+@pytest.mark.parametrize("batch_size", [1, 100])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_given_start_survives_tiny_and_sorted_batches(kind, batch_size):
+    X, centres = sorted_groups(100)
+    start = Mixture(np.full(4, 0.25), centres + 0.5, np.tile(np.eye(2), (4, 1, 1)))
+    model = kind(4, init=start.means) if kind is KMeans else kind(4, init_params=start)
+    assert np.abs(locations(fed(model, X, batch_size)) - centres).max() < 0.5
 
 
 def test_online_em_nearly_reaches_the_full_fit():
@@ -139,8 +143,9 @@ def test_a_constant_column_keeps_its_floor(covariance_type):
 
 def test_fixed_parameters_stay(X):
     start = start_for(X, 3)
-    model = fed(GaussianMixture(3, init_params=start, fixed=("means",)), X, 100)
-    assert_array_equal(model.means_, start.means)
+    for given in ({"init_params": start}, {"means_init": start.means}):
+        model = fed(GaussianMixture(3, fixed=("means",), random_state=0, **given), X, 100)
+        assert_array_equal(model.means_, start.means)
 
 
 @pytest.mark.parametrize("kind", KINDS)

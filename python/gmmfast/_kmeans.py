@@ -306,8 +306,9 @@ class KMeans(Transformer, OnlineLearner):
     def _is_start_given(self, n_features: int, names: Names | None) -> bool:
         return not (isinstance(self.init, str) or callable(self.init))
 
-    def _take_start(self, rows: Floats, weights: Doubles | None, seed: int) -> None:
+    def _take_start(self, rows: Floats, weights: Doubles | None, seed: int) -> float:
         self.cluster_centers_ = self._settings_for(rows, seed)["centres_init"]
+        return 0
 
     def _fit_quietly(self, rows: Floats, weights: Doubles | None, seed: int) -> None:
         settings, n_threads = self._settings_for(rows, seed), _options.thread_count(self.n_threads)

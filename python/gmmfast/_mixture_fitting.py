@@ -213,10 +213,20 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
 
     def _is_start_given(self, n_features: int, names: Names | None) -> bool:
         settings = self._settings(n_features, names)
-        return any(settings[name] is not None for name in _UNSET.keys() - {"prior"})
+        parts = ("weights_init", "means_init", "precisions_cholesky_init")
+        return all(settings[name] is not None for name in parts)
 
-    def _take_start(self, rows: Floats, weights: Doubles | None, seed: int) -> None:
+    def _take_start(self, rows: Floats, weights: Doubles | None, seed: int) -> float:
+        weights = np.ones(len(rows)) if weights is None else weights
         self._fit_quietly(rows, weights, seed, max_iter=0, order=None)
+        counts = self.predict_proba(rows).T @ weights
+        if counts.min() > rows.shape[1] + 1:
+            return 0
+        # Alone, this batch would collapse a component or leave it empty for good.
+        weight = 10.0 * (rows.shape[1] + 1) * len(counts)
+        scaled = weights * (weight / counts.sum())
+        self._fit_quietly(rows, scaled, seed, max_iter=0, order=None)
+        return weight
 
     def _fit_quietly(
         self, rows: Floats, weights: Doubles | None, seed: int, **changes: Any

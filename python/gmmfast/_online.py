@@ -84,15 +84,17 @@ class OnlineLearner(Estimator):
     def _begin(self, rows: Floats, weights: Doubles | None, names: Names | None) -> None:
         history = History(0, seed=_options.seed(self.random_state))
         if self._is_start_given(rows.shape[1], names):
-            self._take_start(*self._enough(rows, weights), history.seed)
+            weight = self._take_start(*self._enough(rows, weights), history.seed)
+            history = history._replace(weight=weight)
         else:
             sample = self._sample_of(rows, weights, history)
             merit = self._fit_sample(sample, history.seed)
             history = history._replace(
                 sample=sample, reviewed_weight=sample.total_weight, reviewed_merit=merit
             )
-        self._step(rows, weights, 0, None)
-        self._history = history._replace(weight=total_weight(rows, weights), n_batches=1)
+        self._step(rows, weights, history.weight, None)
+        weight = history.weight + total_weight(rows, weights)
+        self._history = history._replace(weight=weight, n_batches=1)
 
     def _continued(
         self: _Self, rows: Floats, weights: Doubles | None, names: Names | None
@@ -160,7 +162,8 @@ class OnlineLearner(Estimator):
     def _is_start_given(self, n_features: int, names: Names | None) -> bool:
         raise NotImplementedError
 
-    def _take_start(self, rows: Floats, weights: Doubles | None, seed: int) -> None:
+    def _take_start(self, rows: Floats, weights: Doubles | None, seed: int) -> float:
+        """Take on the given start, and return what it counts for beside this first batch."""
         raise NotImplementedError
 
     def _fit_quietly(self, rows: Floats, weights: Doubles | None, seed: int) -> None:

@@ -22,6 +22,12 @@ class _Piece(NamedTuple):
     weights: Doubles
     priorities: Doubles
 
+    def above(self, threshold: float) -> "_Piece":
+        kept = np.flatnonzero(self.priorities > threshold)
+        # take is much the faster, but would first copy rows that are not contiguous.
+        rows = self.rows.take(kept, axis=0) if self.rows.flags.c_contiguous else self.rows[kept]
+        return _Piece(rows, self.weights[kept], self.priorities[kept])
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class RowSample:
@@ -50,12 +56,9 @@ class RowSample:
         return cls(capacity, float(weights.sum()), 0, (whole,)).trimmed()
 
     def __add__(self, later: "RowSample") -> "RowSample":
-        both = RowSample(
-            self.capacity,
-            self.total_weight + later.total_weight,
-            max(self.threshold, later.threshold),
-            self.pieces + later.pieces,
-        )
+        threshold = max(self.threshold, later.threshold)
+        pieces = self.pieces + tuple(piece.above(threshold) for piece in later.pieces)
+        both = RowSample(self.capacity, self.total_weight + later.total_weight, threshold, pieces)
         # Trimming copies every row, which must not happen for each of many small chunks.
         size = sum(len(piece.rows) for piece in both.pieces)
         is_due = size > 1.5 * self.capacity or len(both.pieces) > _MOST_PIECES
@@ -67,8 +70,8 @@ class RowSample:
         threshold = self.threshold
         if (surplus := len(priorities) - self.capacity) > 0:
             threshold = max(threshold, float(np.partition(priorities, surplus - 1)[surplus - 1]))
-        kept = [[part[piece.priorities > threshold] for part in piece] for piece in self.pieces]
-        joined = _Piece(*map(np.concatenate, zip(*kept, strict=True)))
+        kept = [piece.above(threshold) for piece in self.pieces]
+        joined = _Piece(*map(np.concatenate, zip(*kept, strict=True))) if kept[1:] else kept[0]
         return RowSample(self.capacity, self.total_weight, threshold, (joined,))
 
     def drawn(self) -> tuple[Floats, Doubles | None]:

@@ -108,10 +108,9 @@ std::vector<double> Lloyd::next_centres(std::span<const double> earlier_weights)
   std::vector<double> next = centres_;
   std::vector<Index> empty;
   for (Index k = 0; k < sums_.n_clusters(); ++k) {
-    if (sums_.is_empty(k) && (earlier_weights.empty() || earlier_weights[k] == 0))
-      empty.push_back(k);
+    if (sums_.is_empty(k)) empty.push_back(k);
   }
-  if (empty.empty()) {
+  if (empty.empty() || !earlier_weights.empty()) {
     write_means(sums_, earlier_weights, next);
     return next;
   }
@@ -125,7 +124,7 @@ std::vector<double> Lloyd::next_centres(std::span<const double> earlier_weights)
                            remaining.records().data());
     for (Index j = 0; j < far.n_features; ++j) next[empty[i] * far.n_features + j] = far.at(row, j);
   }
-  write_means(remaining, earlier_weights, next);
+  write_means(remaining, {}, next);
   return next;
 }
 

@@ -14,7 +14,8 @@ class Lloyd {
   Lloyd(Partition& partition, std::vector<double> centres, Precision precision, double tol);
 
   double step();
-  /// A step in which each centre also stands for earlier rows of this weight.
+  /// A step in which each centre also stands for earlier rows of this weight. One that gets
+  /// no rows stays where it is, since its rows may come later.
   double step_remembering(std::span<const double> earlier_weights);
   [[nodiscard]] bool converged() const { return converged_; }
   [[nodiscard]] const std::vector<double>& parameters() const { return centres_; }
