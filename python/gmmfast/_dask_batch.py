@@ -56,7 +56,7 @@ def _checked_weights(sample_weight: Data, shape: tuple[int, int]) -> Data:
         return None
     is_lazy = isinstance(sample_weight, da.Array)
     weights = sample_weight if is_lazy else as_reals(sample_weight, "sample_weight")
-    if weights.shape not in (shape[1:], shape):
+    if weights.shape not in ((), shape[1:], shape):
         raise ValueError(
             f"sample_weight should have the shape {shape[1:]} or {shape}, but has {weights.shape}."
         )

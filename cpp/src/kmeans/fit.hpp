@@ -20,8 +20,8 @@ KMeansFit fit_kmeans(const Dataset& rows, const KMeansOptions& options, Label* l
 void require_valid(const Dataset& rows, const KMeansOptions& options);
 
 /// The centres that restart number `start` begins with.
-std::vector<double> starting_centres(const Dataset& rows, const KMeansOptions& options, Index start,
-                                     const Team& team);
+std::vector<double> starting_centres(const Dataset& rows, bool sorted, const KMeansOptions& options,
+                                     Index start, const Team& team);
 
 /// One restart, to its end. Only the observer sees the clusters in `options.order`.
 KMeansFit run_lloyd(Partition&& partition, std::vector<double> centres, Precision precision,

@@ -122,8 +122,8 @@ KMeansFit fit_kmeans(const Stream& stream, const KMeansOptions& options, const E
   sample.require_no_underflow();
   const auto run = [&](Index start, const Team& team) {
     return run_lloyd(StreamPartition(stream, sample),
-                     starting_centres(sample, options, start, team), sample.precision, options,
-                     team, observer);
+                     starting_centres(sample, /*sorted=*/false, options, start, team),
+                     sample.precision, options, team, observer);
   };
   // An infinite cost keeps the starts on this thread.
   return in_order(best_of_starts(options.n_init, std::numeric_limits<double>::infinity(),
