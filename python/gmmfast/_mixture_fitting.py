@@ -122,8 +122,9 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         if result["degenerate"].any() and _options.is_auto(self.reg_covar):
             concerns.append(
                 f"{result['degenerate'].sum()} of {self.n_components} components are empty or have "
-                "collapsed onto too few distinct values (see degenerate_), so the likelihood is not "
-                "comparable with other fits'. Use fewer components or a simpler covariance_type."
+                "collapsed onto too few distinct values (see degenerate_), so the likelihood is "
+                "not comparable with other fits'. Use fewer components or a simpler "
+                "covariance_type."
             )
         return concerns
 
@@ -235,7 +236,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         weight = 10.0 * (rows.shape[1] + 1) * len(counts)
         scaled = weights * (weight / counts.sum())
         self._fit_quietly(rows, scaled, seed, max_iter=0, order=None)
-        return weight
+        return float(weight)
 
     def _fit_quietly(
         self, rows: Floats, weights: Doubles | None, seed: int, **changes: Any
@@ -266,7 +267,8 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         result = _native.core.update_gaussian_mixture(
             rows, weights, settings, weight_seen, _options.thread_count(self.n_threads)
         )
-        return self._adopt(self._attributes(result, rows.dtype), None).lower_bound_
+        self._adopt(self._attributes(result, rows.dtype), None)
+        return self.lower_bound_
 
     def _merit(self, rows: Floats, weights: Doubles | None) -> float:
         return self.score(rows, sample_weight=weights)
