@@ -1,6 +1,7 @@
 """Fixtures that repeat a test along one axis. Plain helpers are in support.py."""
 
 import importlib
+import os
 
 import hypothesis
 import numpy as np
@@ -24,9 +25,12 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("repeatable")
 
 
-@pytest.fixture(params=_processor.instruction_sets())
+FORCED = os.environ.get("GMMFAST_ISA")
+
+
+@pytest.fixture(params=[FORCED] if FORCED else _processor.instruction_sets())
 def instruction_set(request, monkeypatch):
-    """Each build of the core that this processor can run."""
+    """Each build of the core that this processor can run, unless one is forced."""
     core = importlib.import_module(f"gmmfast._core_{request.param}")
     monkeypatch.setattr(_native, "core", core)
     return request.param

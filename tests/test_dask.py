@@ -20,7 +20,6 @@ from gmmfast import (
     KMeans,
     fit_batch,
 )
-from gmmfast._dask_batch import fit_dask_batch
 from gmmfast._stream_input import as_stream
 from stream_support import (
     N_ROWS,
@@ -181,7 +180,7 @@ def test_a_batch_equals_the_one_in_memory(kind):
     with pytest.warns(ConvergenceWarning, match="The first is 4"):
         whole = fit_batch(template, datasets, weights)
     with pytest.warns(ConvergenceWarning, match="The first is 4"):
-        spread = fit_dask_batch(template, da.from_array(datasets, ((1, 0, 2, 3), 60, 4)), weights)
+        spread = fit_batch(template, da.from_array(datasets, ((1, 0, 2, 3), 60, 4)), weights)
     assert spread.errors_ == whole.errors_
     assert_array_equal(spread.ok_, whole.ok_)
     for i in np.flatnonzero(whole.ok_):
@@ -190,7 +189,7 @@ def test_a_batch_equals_the_one_in_memory(kind):
 
 def test_a_batch_keeps_the_seeds_that_it_drew():
     datasets, template = X[:, 0].reshape(6, 100), KMeans(3, random_state=np.random.default_rng(0))
-    batch = fit_dask_batch(template, da.from_array(datasets, (2, 100)), WEIGHTS[:100])
+    batch = fit_batch(template, da.from_array(datasets, (2, 100)), WEIGHTS[:100])
     assert len({model.random_state for model in batch}) == 6
     alone = KMeans(3, random_state=batch[5].random_state)
     assert_same_bits(batch[5], alone.fit(datasets[5, :, None], sample_weight=WEIGHTS[:100]))

@@ -56,6 +56,8 @@ Options parse_options(std::span<char*> arguments) {
       options.iterations = positive(option, value());
     } else if (option == "--repeats") {
       options.repeats = positive(option, value());
+    } else if (option == "--batch") {
+      options.batch = positive(option, value());
     } else if (option == "--json") {
       options.json = true;
     } else if (option == "--help") {
@@ -64,6 +66,9 @@ Options parse_options(std::span<char*> arguments) {
       throw std::invalid_argument("unknown option " + option);
     }
   }
+  if (options.batch > 0 && options.model == "regression") refuse("--batch", options.model);
+  if (options.shapes.empty() && options.batch > 0)
+    options.shapes = {{200, 1, 2}, {500, 2, 3}, {2000, 4, 5}};
   if (options.shapes.empty()) {
     options.shapes = {{1'000'000, 1, 8}, {1'000'000, 2, 8}, {300'000, 8, 16},
                       {100'000, 16, 32}, {50'000, 64, 16},  {20'000, 256, 8}};

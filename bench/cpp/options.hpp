@@ -16,6 +16,7 @@ inline constexpr const char* kUsage = R"(usage: gmmfast_bench [options]
   --threads T                           (default: the OpenMP limit)
   --iterations I                        in each fit (default 10)
   --repeats R                           the fastest is reported (default 3)
+  --batch B                             fit B such data sets at once; times are per model
   --json                                JSON in place of a table
 )";
 
@@ -33,6 +34,7 @@ struct Options {
   int threads = 0;
   int iterations = 10;
   int repeats = 3;
+  int batch = 0;  ///< 0 for a single fit.
   bool json = false;
   bool help = false;
 };

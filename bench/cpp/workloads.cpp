@@ -6,7 +6,9 @@
 #include <cmath>
 #include <limits>
 #include <random>
+#include <stdexcept>
 
+#include "gmmfast/batch.hpp"
 #include "gmmfast/bayesian_ridge.hpp"
 #include "gmmfast/gaussian_mixture.hpp"
 #include "gmmfast/kmeans.hpp"
@@ -75,6 +77,27 @@ Timing time_fit(const Options& options, double flops, const Fit& fit) {
   return timing;
 }
 
+/// Runs fit(batch, keep) on the data sets that lie one after another from `first` on; keep(i,
+/// trace) takes each result. Returns all their traces in one, so that an iteration is that of one
+/// model.
+template <class Fit>
+Trace trace_of_batch(const Rows& first, Index size, const Fit& fit) {
+  const auto rows = [&](Index i) {
+    Rows moved = first;
+    moved.data = static_cast<const char*>(first.data) +
+                 i * first.n_samples * first.row_stride * first.value_bytes();
+    return moved;
+  };
+  std::vector<Trace> traces(size);
+  fit(Batch{size, rows,
+            [](Index, const std::string& message) { throw std::runtime_error(message); }},
+      [&](Index i, Trace trace) { traces[i] = std::move(trace); });
+  Trace all;
+  for (const Trace& trace : traces)
+    all.objectives.insert(all.objectives.end(), trace.objectives.begin(), trace.objectives.end());
+  return all;
+}
+
 Timing time_mixture(const Options& options, const Rows& rows, Index n_components) {
   const MixtureShape shape{covariance_type(options.covariance), n_components, rows.n_features};
   const std::vector<double> weights(n_components, 1 / static_cast<double>(n_components));
@@ -93,7 +116,18 @@ Timing time_mixture(const Options& options, const Rows& rows, Index n_components
                                    .means_init = means,
                                    .precisions_cholesky_init = identities};
   return time_fit(options, static_cast<double>(rows.n_samples) * mixture_flops(shape),
-                  [&](const Execution& how) { return fit_gaussian_mixture(rows, fit, how).trace; });
+                  [&](const Execution& how) {
+                    if (options.batch == 0) return fit_gaussian_mixture(rows, fit, how).trace;
+                    return trace_of_batch(
+                        rows, options.batch, [&](const Batch& batch, const auto& keep) {
+                          fit_gaussian_mixtures(
+                              batch, [&](Index) { return fit; }, false,
+                              [&](Index i, GaussianMixtureFit result, const Score&) {
+                                keep(i, std::move(result.trace));
+                              },
+                              how);
+                        });
+                  });
 }
 
 Timing time_kmeans(const Options& options, const Rows& rows, Index n_clusters) {
@@ -103,7 +137,15 @@ Timing time_kmeans(const Options& options, const Rows& rows, Index n_clusters) {
   std::vector<Label> labels(rows.n_samples);
   return time_fit(
       options, 2 * static_cast<double>(rows.n_samples * rows.n_features * n_clusters),
-      [&](const Execution& how) { return fit_kmeans(rows, fit, labels.data(), how).trace; });
+      [&](const Execution& how) {
+        if (options.batch == 0) return fit_kmeans(rows, fit, labels.data(), how).trace;
+        return trace_of_batch(rows, options.batch, [&](const Batch& batch, const auto& keep) {
+          fit_kmeans_batch(
+              batch, [&](Index) { return fit; },
+              [&](Index i, KMeansFit result, const Label*) { keep(i, std::move(result.trace)); },
+              how);
+        });
+      });
 }
 
 /// The last K of D + K columns are the targets. An iteration costs next to nothing, so the whole
@@ -127,7 +169,8 @@ Timing time_regression(const Options& options, Shape shape) {
 template <class T>
 Timing time_in(const Options& options, Shape shape) {
   if (options.model == "regression") return time_regression<T>(options, shape);
-  const std::vector<T> values = overlapping_clusters<T>(shape);
+  const std::vector<T> values = overlapping_clusters<T>(
+      {shape.n_samples * std::max(options.batch, 1), shape.n_features, shape.n_components});
   const Rows rows = Rows::contiguous(values.data(), shape.n_samples, shape.n_features);
   return (options.model == "kmeans" ? time_kmeans : time_mixture)(options, rows,
                                                                   shape.n_components);

@@ -10,16 +10,7 @@ py::dict fit(const py::array& x, const py::object& sample_weight, const py::dict
   const auto watch = to_observer<Mixture>(observer, from_mixture);
   GaussianMixtureFit fitted = without_gil(
       [&] { return fit_gaussian_mixture(rows, options, to_execution(n_threads), watch); });
-  py::dict result = from_mixture(std::move(fitted.mixture));
-  if (options.variational) {
-    for (const auto& [name, values] : values_of(fitted)) {
-      if (!result.contains(name)) result[name] = Doubles(std::ssize(values), values.data());
-    }
-  }
-  result["degenerate"] =
-      py::array(py::dtype::of<bool>(), options.n_components, fitted.degenerate.data());
-  add_trace(std::move(fitted.trace), result);
-  return result;
+  return from_fit(std::move(fitted), options);
 }
 
 /// For any number of posteriors, with the components along the last axis.
@@ -63,6 +54,19 @@ std::optional<PriorOptions> to_prior_options(const py::object& value) {
 }
 
 }  // namespace
+
+py::dict from_fit(GaussianMixtureFit fitted, const GaussianMixtureOptions& options) {
+  py::dict result = from_mixture(std::move(fitted.mixture));
+  if (options.variational) {
+    for (const auto& [name, values] : values_of(fitted)) {
+      if (!result.contains(name)) result[name] = Doubles(std::ssize(values), values.data());
+    }
+  }
+  result["degenerate"] =
+      py::array(py::dtype::of<bool>(), options.n_components, fitted.degenerate.data());
+  add_trace(std::move(fitted.trace), result);
+  return result;
+}
 
 std::array<NamedValues, 13> values_of(const GaussianMixtureFit& fit) {
   return {{{"weights", fit.mixture.weights},

@@ -14,13 +14,7 @@ py::dict fit(const py::array& x, const py::object& sample_weight, const py::dict
   Label* destination = labels.mutable_data();
   KMeansFit fitted = without_gil(
       [&] { return fit_kmeans(rows, options, destination, to_execution(n_threads), watch); });
-  py::dict result;
-  result["centres"] = to_array(std::move(fitted.centres), shape);
-  result["weights"] = to_array(std::move(fitted.weights), {options.n_clusters});
-  result["labels"] = labels;
-  result["inertia"] = fitted.inertia;
-  add_trace(std::move(fitted.trace), result);
-  return result;
+  return from_fit(std::move(fitted), shape, labels);
 }
 
 py::array nearest(const Doubles& centres, const py::array& x, int n_threads) {
@@ -50,6 +44,16 @@ py::array distances(const Doubles& centres, const py::array& x, int n_threads) {
 }
 
 }  // namespace
+
+py::dict from_fit(KMeansFit fitted, const Shape& shape, const py::object& labels) {
+  py::dict result;
+  result["centres"] = to_array(std::move(fitted.centres), shape);
+  result["weights"] = to_array(std::move(fitted.weights), {shape[0]});
+  result["labels"] = labels;
+  result["inertia"] = fitted.inertia;
+  add_trace(std::move(fitted.trace), result);
+  return result;
+}
 
 KMeansOptions to_kmeans_options(const py::dict& options) {
   return {.n_clusters = options["n_clusters"].cast<Index>(),

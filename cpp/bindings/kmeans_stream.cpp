@@ -6,16 +6,6 @@
 namespace gmmfast::bindings {
 namespace {
 
-py::dict from_fit(KMeansFit fitted, const Shape& shape, const py::object& labels) {
-  py::dict result;
-  result["centres"] = to_array(std::move(fitted.centres), shape);
-  result["weights"] = to_array(std::move(fitted.weights), {shape[0]});
-  result["labels"] = labels;
-  result["inertia"] = fitted.inertia;
-  add_trace(std::move(fitted.trace), result);
-  return result;
-}
-
 py::dict fit(const py::array& sample, const py::object& sample_weight, double total_weight,
              const py::function& ask, const py::dict& settings, const py::object& observer,
              int n_threads) {

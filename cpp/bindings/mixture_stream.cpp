@@ -6,19 +6,6 @@
 namespace gmmfast::bindings {
 namespace {
 
-py::dict from_fit(GaussianMixtureFit fitted, const GaussianMixtureOptions& options) {
-  py::dict result = from_mixture(std::move(fitted.mixture));
-  if (options.variational) {
-    for (const auto& [name, values] : values_of(fitted)) {
-      if (!result.contains(name)) result[name] = Doubles(std::ssize(values), values.data());
-    }
-  }
-  result["degenerate"] =
-      py::array(py::dtype::of<bool>(), options.n_components, fitted.degenerate.data());
-  add_trace(std::move(fitted.trace), result);
-  return result;
-}
-
 py::dict fit(const py::array& sample, const py::object& sample_weight, double total_weight,
              const py::function& ask, const py::dict& settings, const py::object& observer,
              int n_threads) {

@@ -37,6 +37,9 @@ struct NamedValues {
 };
 /// Everything of a fit that has a fixed size, with the mixture's four arrays first.
 std::array<NamedValues, 13> values_of(const GaussianMixtureFit& fit);
+py::dict from_fit(GaussianMixtureFit fitted, const GaussianMixtureOptions& options);
+/// `shape` is that of the centres.
+py::dict from_fit(KMeansFit fitted, const Shape& shape, const py::object& labels);
 /// The result refers to arrays in `options`.
 GaussianMixtureOptions to_mixture_options(const py::dict& options);
 KMeansOptions to_kmeans_options(const py::dict& options);

@@ -6,8 +6,8 @@ from types import ModuleType
 from ._batch import Batch
 from ._batch_fitting import fit_batch
 from ._bayesian_mixture import BayesianGaussianMixture
-from ._chunks import Chunks
 from ._bayesian_ridge import BayesianRidge
+from ._chunks import Chunks
 from ._config import __version__, show_config
 from ._distribution import Mixture
 from ._gaussian_mixture import GaussianMixture
@@ -21,8 +21,8 @@ from .exceptions import ConvergenceWarning, NotFittedError
 __all__ = [
     "Batch",
     "BayesianGaussianMixture",
-    "Chunks",
     "BayesianRidge",
+    "Chunks",
     "ConvergenceWarning",
     "EMResult",
     "GaussianMixture",

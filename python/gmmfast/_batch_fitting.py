@@ -14,6 +14,7 @@ from ._kmeans import KMeans
 from ._mixture_fitting import MixtureFitter
 from ._progress import progress_bar
 from ._stacked_results import StackedResults, warn_of
+from ._stream_input import is_dask
 from ._types import Data
 
 
@@ -40,6 +41,10 @@ def fit_batch(
             "estimator must be gmmfast's GaussianMixture, BayesianGaussianMixture or KMeans, "
             f"but is {estimator!r:.80}."
         )
+    if is_dask(datasets):
+        from ._dask_batch import fit_dask_batch  # It imports Dask, and this module.
+
+        return fit_dask_batch(estimator, datasets, sample_weight)
     data = Datasets(datasets, sample_weight)
     if isinstance(estimator, KMeans):
         results = _fit_kmeans(estimator, data)

@@ -1,6 +1,5 @@
 """The Bayesian linear regression estimator."""
 
-import copy
 import math
 from typing import Any, Literal, NamedTuple, overload
 
@@ -15,7 +14,7 @@ from ._stream import Stream, require_columns_of
 from ._stream_input import as_stream
 from ._types import Auto, Data, Doubles, Floats, Names
 from ._weight_covariance import WeightCovariance
-from .exceptions import NotFittedError, _compatible, _warn
+from .exceptions import _warn
 
 _HYPERPRIORS = ("alpha_1", "alpha_2", "lambda_1", "lambda_2")
 
@@ -135,20 +134,6 @@ class BayesianRidge(Estimator):
         self.verbose = verbose
         self.algorithm = algorithm
         self.n_threads = n_threads
-
-    @classmethod
-    def from_sklearn(cls, fitted: Any) -> "BayesianRidge":
-        """Return a model with the arguments and predictions of scikit-learn's fitted one."""
-        if not any(kind.__name__ == "BayesianRidge" for kind in type(fitted).__mro__):
-            raise TypeError(f"Expected a fitted BayesianRidge, got {type(fitted).__name__}.")
-        if not hasattr(fitted, "coef_"):
-            raise _compatible(NotFittedError, "The BayesianRidge to convert is not fitted yet.")
-        known = cls._defaults()
-        model = cls(**{name: value for name, value in fitted.get_params().items() if name in known})
-        names = [name for name in vars(fitted) if name.endswith("_") and not name.startswith("_")]
-        for name in {*names, "sigma_"}:
-            setattr(model, name, copy.deepcopy(getattr(fitted, name)))
-        return model
 
     def fit(
         self, X: Data, y: Data = None, sample_weight: Data = None, callback: Callback | None = None

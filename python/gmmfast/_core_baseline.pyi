@@ -170,3 +170,55 @@ def explained_share(y: Floats, predictions: Floats, weights: Doubles | None, /) 
 def run_em(
     steps: object, tol: float, max_iter: int, observer: _Observer | None, /
 ) -> dict[str, Any]: ...
+def fit_mixture_stream(
+    sample: Floats,
+    sample_weight: Doubles | None,
+    total_weight: float,
+    ask: Callable[[Doubles], Doubles],
+    settings: dict[str, Any],
+    observer: _Observer | None,
+    n_threads: int,
+    /,
+) -> dict[str, Any]: ...
+def answer_mixture(
+    question: Doubles, x: Floats, sample_weight: Doubles | None, n_threads: int, /
+) -> Doubles: ...
+def merge_mixture_answers(earlier: Doubles, later: Doubles, /) -> Doubles: ...
+def update_gaussian_mixture(
+    x: Floats,
+    sample_weight: Doubles | None,
+    settings: dict[str, Any],
+    weight_seen: float,
+    n_threads: int,
+    /,
+) -> dict[str, Any]: ...
+def score_summary(
+    log_likelihood: float,
+    completed_log_likelihood: float,
+    total_weight: float,
+    n_parameters: int,
+    /,
+) -> Doubles: ...
+def fit_kmeans_stream(
+    sample: Floats,
+    sample_weight: Doubles | None,
+    total_weight: float,
+    ask: Callable[[Doubles], Doubles],
+    settings: dict[str, Any],
+    observer: _Observer | None,
+    n_threads: int,
+    /,
+) -> dict[str, Any]: ...
+def answer_kmeans(
+    question: Doubles, x: Floats, sample_weight: Doubles | None, n_threads: int, /
+) -> Doubles: ...
+def merge_kmeans_answers(earlier: Doubles, later: Doubles, /) -> Doubles: ...
+def update_kmeans(
+    x: Floats,
+    sample_weight: Doubles | None,
+    centres: Doubles,
+    weights: Doubles,
+    order: str | None,
+    n_threads: int,
+    /,
+) -> dict[str, Any]: ...

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-
 from . import _native, _options
 from ._distribution import MISSING, Mixture
 from ._mixture_estimator import TOTALS
