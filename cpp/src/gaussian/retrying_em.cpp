@@ -62,7 +62,7 @@ std::optional<Estimate> RetryingEm::retry() {
                                                    : std::vector<char>(weights.size());
   const Index n_degenerate = std::ranges::count(degenerate, 1);
   if (n_degenerate > 0)
-    std::ranges::stable_partition(pairs, [&](const ComponentPair& pair) {
+    std::stable_partition(pairs.begin(), pairs.end(), [&](const ComponentPair& pair) {
       return degenerate[pair.kept] != 0 || degenerate[pair.freed] != 0;
     });
   const auto useless = std::ranges::find_if(pairs, [&](const ComponentPair& pair) {

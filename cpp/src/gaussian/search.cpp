@@ -24,6 +24,8 @@ constexpr double kAgreement = 3e-3;
 constexpr Index kMoveSteps = 4;
 constexpr Index kPlayOffSteps = 8;
 constexpr Index kMostFailures = 2;
+/// The leader, and those to fall back on.
+constexpr Index kMostStarts = 5;
 
 /// Enough rows to tell the optima apart, and few enough that the search costs some full passes.
 Index subsample_size(const Problem& problem) {
@@ -175,6 +177,7 @@ Estimate fresh_start(EmStep& step, Recipe recipe, std::uint64_t seed) {
 /// Moves the leader's components about. Each winning move takes the lead.
 void try_moves(const Problem& problem, const Effort& effort, std::vector<Contender>& contenders,
                Random random, const Team& team) {
+  std::vector<Contender> spares;
   Index n_failures = 0;
   for (Index round = 0; round < effort.n_rounds && n_failures < kMostFailures; ++round) {
     const Contender& leader = contenders[0];
@@ -183,7 +186,9 @@ void try_moves(const Problem& problem, const Effort& effort, std::vector<Contend
     };
     std::vector<Contender> rivals =
         run_contenders(problem, effort.n_moves, move, kMoveSteps, kTolerance, team);
-    keep_best(rivals, 1);
+    keep_best(rivals, effort.n_moves);
+    // The others are still worth having, should the leader collapse in the end.
+    for (; rivals.size() > 1; rivals.pop_back()) spares.push_back(std::move(rivals.back()));
     // One that could not catch up at its present pace is not worth more steps.
     constexpr double kHorizon = 30;
     std::erase_if(rivals, [&](const Contender& rival) {
@@ -198,8 +203,10 @@ void try_moves(const Problem& problem, const Effort& effort, std::vector<Contend
     const bool won = rivals[0].beats(rivals.back(), 10 * kTolerance);
     n_failures = won ? 0 : n_failures + 1;
     contenders[0] = std::move(rivals.back());
-    if (won) contenders.insert(contenders.begin(), std::move(rivals[0]));
+    std::vector<Contender>& place = won ? contenders : spares;
+    place.insert(place.begin(), std::move(rivals[0]));
   }
+  std::ranges::move(spares, std::back_inserter(contenders));
 }
 
 std::vector<Contender> search(const Problem& problem, Effort effort, Random random,
@@ -226,10 +233,10 @@ std::vector<Contender> search(const Problem& problem, Effort effort, Random rand
   keep_best(contenders, effort.n_starts > 6 ? 4 : 2);
   if (contenders.empty()) return {};
   if (effort.second_steps > 0) carry_on(problem, contenders, effort.second_steps, team);
-  keep_best(contenders, 3);
+  keep_best(contenders, kMostStarts);
 
   try_moves(problem, effort, contenders, random.fork(-2), team);
-  keep_best(contenders, 3);
+  keep_best(contenders, kMostStarts);
   return contenders;
 }
 

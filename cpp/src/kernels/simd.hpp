@@ -281,7 +281,7 @@ GMMFAST_INLINE void transpose(Eigen::internal::PacketBlock<V, N>& square) {
 
 /// While one of these lives, this thread's subnormal results become zero. Tiny responsibilities
 /// would otherwise slow x86 processors a hundredfold.
-class FlushSubnormals {
+class [[maybe_unused]] FlushSubnormals {
 #ifdef __SSE2__
  public:
   FlushSubnormals() { _mm_setcsr(saved_ | _MM_FLUSH_ZERO_ON); }
