@@ -16,7 +16,7 @@ from gmmfast import (
     GaussianMixture,
     KMeans,
 )
-from gmmfast._row_sample import RowSample
+from gmmfast._streams.row_sample import RowSample
 from stream_support import (
     N_ROWS,
     SAME_FIT,

@@ -20,7 +20,7 @@ from gmmfast import (
     KMeans,
     fit_batch,
 )
-from gmmfast._stream_input import as_stream
+from gmmfast._streams.sources import as_stream
 from stream_support import (
     N_ROWS,
     SAME_FIT,

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-from gmmfast import KMeans, _image_histogram, quantize
+from gmmfast import KMeans, quantize
+from gmmfast._images import histogram
 
 
 def scene(channels=3, side=48, seed=0):
@@ -129,8 +130,8 @@ def test_the_two_zeros_are_one_colour():
 
 
 def test_colours_that_share_a_hash_stay_apart(monkeypatch):
-    hashes = _image_histogram._hashes
-    monkeypatch.setattr(_image_histogram, "_hashes", lambda pixels: hashes(pixels) & (3 << 60))
+    hashes = histogram._hashes
+    monkeypatch.setattr(histogram, "_hashes", lambda pixels: hashes(pixels) & (3 << 60))
     image = scene()[0, :20][np.random.default_rng(0).integers(20, size=(30, 30))]
     result = quantize(image, 20)
     assert len(result.palette) == 20

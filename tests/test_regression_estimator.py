@@ -16,7 +16,7 @@ from sklearn.utils import estimator_checks
 
 import gmmfast.linear_model
 from gmmfast import BayesianRidge, ConvergenceWarning
-from gmmfast._regression_summary import RegressionSummary
+from gmmfast._regression.summary import RegressionSummary
 from regression_support import TALL_AND_WIDE, assert_fits_close, assert_identical, linear
 from support import HAS_PROC, assert_close, fitted_attributes, run_code, uneven_weights
 

@@ -1,5 +1,6 @@
 """Files, pickles, and models brought over from scikit-learn."""
 
+import io
 import os
 import pickle
 from pathlib import Path
@@ -152,3 +153,19 @@ def test_from_sklearn_refuses_other_things():
         GaussianMixture.from_sklearn(sklearn.cluster.KMeans())
     with pytest.raises(gmmfast.NotFittedError):
         GaussianMixture.from_sklearn(sklearn.mixture.GaussianMixture())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_pickles_name_no_module_that_may_move(kind):
+    modules = set()
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            modules.add(module)
+            return super().find_class(module, name)
+
+    with np.load(SAVED / "expected.npz") as expected:
+        model = KINDS[kind](expected["X"])
+    Recorder(io.BytesIO(pickle.dumps(model))).load()
+    assert type(model).__module__ == "gmmfast"
+    assert {m for m in modules if m.startswith("gmmfast")} <= {"gmmfast", "gmmfast._pickles"}

@@ -3,19 +3,20 @@
 import importlib
 from types import ModuleType
 
-from ._batch import Batch
-from ._batch_fitting import fit_batch
-from ._bayesian_mixture import BayesianGaussianMixture
-from ._bayesian_ridge import BayesianRidge
-from ._chunks import Chunks
+from . import _pickles
+from ._batches.batch import Batch
+from ._batches.fitting import fit_batch
+from ._batches.selection import Selection, Selections, select, select_batch
 from ._config import __version__, show_config
-from ._distribution import Mixture
-from ._gaussian_mixture import GaussianMixture
+from ._distribution.mixture import Mixture
+from ._distribution.statistics import Statistics
 from ._general_em import EMResult, run_em
+from ._images.quantize import QuantizedImage, quantize
 from ._kmeans import KMeans
-from ._quantize import QuantizedImage, quantize
-from ._selection import Selection, Selections, select, select_batch
-from ._statistics import Statistics
+from ._mixtures.bayesian import BayesianGaussianMixture
+from ._mixtures.gaussian import GaussianMixture
+from ._regression.bayesian_ridge import BayesianRidge
+from ._streams.chunks import Chunks
 from .exceptions import ConvergenceWarning, NotFittedError
 
 __all__ = [
@@ -41,6 +42,8 @@ __all__ = [
     "select_batch",
     "show_config",
 ]
+
+_pickles.pin_names([globals()[name] for name in __all__])
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -5,8 +5,9 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from . import _native, _options
-from ._progress import Callback, observing
+from . import _native
+from ._common import options
+from ._common.progress import Callback, observing
 from ._types import Auto, Doubles
 from .exceptions import _warn
 
@@ -124,13 +125,13 @@ def run_em(
     for name in ("e_step", "m_step"):
         if not callable(getattr(model, name, None)):
             raise TypeError(f"model must have a method {name}, but {model!r:.60} has none.")
-    tol, max_iter = _options.non_negative(tol, "tol"), _options.integer(max_iter, "max_iter", 1)
-    allowed = None if _options.is_auto(rounding) else _options.non_negative(rounding, "rounding")
+    tol, max_iter = options.non_negative(tol, "tol"), options.integer(max_iter, "max_iter", 1)
+    allowed = None if options.is_auto(rounding) else options.non_negative(rounding, "rounding")
     steps = _Steps(model, X, params, allowed)
     with observing(
         callback,
         lambda state: state.params,
-        verbose=_options.verbosity(verbose),
+        verbose=options.verbosity(verbose),
         title="EM",
         objective_name="log-likelihood",
     ) as observer:

@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from . import _native, _options
-from ._input import as_rows, as_weights, column_names
-from ._online import History, OnlineLearner, total_weight
-from ._parameters import in_precision, shaped
-from ._progress import Callback, observing
-from ._stream import Chunk
-from ._stream_input import as_stream, is_dask
-from ._survey import Survey
-from ._transformer import Transformer
+from . import _native
+from ._common import options
+from ._common.arrays import as_rows, as_weights
+from ._common.columns import column_names
+from ._common.parameters import in_precision, shaped
+from ._common.progress import Callback, observing
+from ._common.transformer import Transformer
+from ._streams.online import History, OnlineLearner, total_weight
+from ._streams.sources import as_stream, is_dask
+from ._streams.stream import Chunk
+from ._streams.survey import Survey
 from ._types import Auto, Data, Doubles, Floats, Integers, Names, RandomSource
 from .exceptions import _warn
 
@@ -118,24 +120,24 @@ class KMeans(Transformer, OnlineLearner):
         # In memory, a single column is sorted, which copies it.
         one_column = isinstance(X, np.memmap) and X.shape[1:] == (1,)
         if stream := as_stream(X, sample_weight, self.n_threads, copies_floats=one_column):
-            seed = _options.seed(self.random_state)
+            seed = options.seed(self.random_state)
             survey = Survey(stream, self._n_groups(), seed)
             rows, names = survey.rows, survey.names
             run = functools.partial(_native.core.fit_kmeans_stream, *survey.for_core("kmeans"))
         else:
             rows, names = as_rows(X), column_names(X)
             weights = as_weights(sample_weight, len(rows))
-            seed = _options.seed(self.random_state)
+            seed = options.seed(self.random_state)
             run = functools.partial(_native.core.fit_kmeans, rows, weights)
         settings = self._settings_for(rows, seed)
         with observing(
             callback,
             lambda centres: centres.astype(rows.dtype),
-            verbose=_options.verbosity(self.verbose),
+            verbose=options.verbosity(self.verbose),
             title="k-means",
             objective_name="inertia",
         ) as observer:
-            result = run(settings, observer, _options.thread_count(self.n_threads))
+            result = run(settings, observer, options.thread_count(self.n_threads))
         n_found = np.count_nonzero(result["weights"])
         if n_found < self.n_clusters and result["ending"] != "stopped":
             _warn(
@@ -218,22 +220,22 @@ class KMeans(Transformer, OnlineLearner):
     def _applied_to(self, X: Data) -> tuple[Floats, Floats, int]:
         centres = as_rows(self.cluster_centers_, "cluster_centers_")
         rows = self._rows_like_fit(X, centres.shape[1])
-        return centres, rows, _options.thread_count(self.n_threads)
+        return centres, rows, options.thread_count(self.n_threads)
 
     def _settings(self, n_features: int, stack: int | None = None) -> dict[str, Any]:
         """Return the checked arguments for the core. `init` may be `stack` deep, for a batch."""
-        _options.boolean(self.copy_x, "copy_x")
-        _options.choice(self.algorithm, "algorithm", ("lloyd", "elkan"))
+        options.boolean(self.copy_x, "copy_x")
+        options.choice(self.algorithm, "algorithm", ("lloyd", "elkan"))
         n_clusters = self._n_groups()
         start, centres = "random", None
         if isinstance(self.init, str):
-            start = _options.choice(self.init, "init", ("k-means++", "random"))
+            start = options.choice(self.init, "init", ("k-means++", "random"))
         elif not callable(self.init):
             centres = shaped(self.init, "init", (n_clusters, n_features), stack)
-        if _options.is_auto(self.n_init):
+        if options.is_auto(self.n_init):
             n_init = _RANDOM_STARTS if start == "random" and centres is None else 1
         else:
-            n_init = _options.integer(self.n_init, "n_init", 1)
+            n_init = options.integer(self.n_init, "n_init", 1)
         if centres is not None and n_init > 1:
             _warn(
                 f"Explicit initial center position passed: n_init={n_init} would repeat the same "
@@ -242,11 +244,11 @@ class KMeans(Transformer, OnlineLearner):
             )
         return {
             "n_clusters": n_clusters,
-            "tol": _options.non_negative(self.tol, "tol"),
-            "max_iter": _options.integer(self.max_iter, "max_iter", 1),
+            "tol": options.non_negative(self.tol, "tol"),
+            "max_iter": options.integer(self.max_iter, "max_iter", 1),
             "n_init": n_init if centres is None else 1,
             "start": start,
-            "order": _options.choice(self.order, "order", _options.ORDERS),
+            "order": options.choice(self.order, "order", options.ORDERS),
             "seed": 0,
             "centres_init": centres,
         }
@@ -298,7 +300,7 @@ class KMeans(Transformer, OnlineLearner):
         }
 
     def _n_groups(self) -> int:
-        return _options.integer(self.n_clusters, "n_clusters", 1)
+        return options.integer(self.n_clusters, "n_clusters", 1)
 
     def _n_free(self, n_features: int) -> int:
         return self._n_groups() * n_features
@@ -311,7 +313,7 @@ class KMeans(Transformer, OnlineLearner):
         return 0
 
     def _fit_quietly(self, rows: Floats, weights: Doubles | None, seed: int) -> None:
-        settings, n_threads = self._settings_for(rows, seed), _options.thread_count(self.n_threads)
+        settings, n_threads = self._settings_for(rows, seed), options.thread_count(self.n_threads)
         result = _native.core.fit_kmeans(rows, weights, settings, None, n_threads)
         self._adopt(self._attributes(result, rows.dtype), None)
 
@@ -323,9 +325,9 @@ class KMeans(Transformer, OnlineLearner):
         earlier = getattr(self, "_cluster_weights", None)
         if weight_seen == 0 or earlier is None or len(earlier) != k:
             earlier = np.full(k, weight_seen / k)
-        order = _options.choice(self.order, "order", _options.ORDERS)
+        order = options.choice(self.order, "order", options.ORDERS)
         result = _native.core.update_kmeans(
-            rows, weights, centres, earlier, order, _options.thread_count(self.n_threads)
+            rows, weights, centres, earlier, order, options.thread_count(self.n_threads)
         )
         self._adopt(self._attributes(result, rows.dtype), None)
         return _as_merit(result["objectives"][0], rows, weights)

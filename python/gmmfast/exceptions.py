@@ -41,8 +41,8 @@ def _compatible(kind: type[_Exception], *args: object) -> _Exception:
 
 def _warn(message: str, kind: type[Warning] = ConvergenceWarning) -> None:
     """Warn, pointing at the first caller outside this package."""
-    package = os.path.dirname(__file__)
+    package = os.path.dirname(__file__) + os.sep
     frame, level = sys._getframe(), 1
-    while frame.f_back and os.path.dirname(frame.f_code.co_filename) == package:
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
     warnings.warn(_compatible(kind, message), stacklevel=level)

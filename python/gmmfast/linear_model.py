@@ -1,5 +1,5 @@
 """Stands in for ``sklearn.linear_model``."""
 
-from ._bayesian_ridge import BayesianRidge
+from ._regression.bayesian_ridge import BayesianRidge
 
 __all__ = ["BayesianRidge"]

@@ -1,6 +1,6 @@
 """Stands in for ``sklearn.mixture``."""
 
-from ._bayesian_mixture import BayesianGaussianMixture
-from ._gaussian_mixture import GaussianMixture
+from ._mixtures.bayesian import BayesianGaussianMixture
+from ._mixtures.gaussian import GaussianMixture
 
 __all__ = ["BayesianGaussianMixture", "GaussianMixture"]

@@ -26,6 +26,9 @@ KINDS = {
     "Mixture": lambda X: gaussian().fit(X).mixture_,
     "Batch": lambda X: gmmfast.fit_batch(gaussian(), [X, -X]),
     "Selection": lambda X: gmmfast.select(X, [1, 2], "diag", random_state=0),
+    "Selections": lambda X: gmmfast.select_batch([X, -X], [1, 2], "diag", random_state=0),
+    "OnlineKMeans": lambda X: gmmfast.KMeans(2, random_state=0).partial_fit(X),
+    "QuantizedImage": lambda X: gmmfast.quantize(X, 4, random_state=0),
 }
 
 
@@ -38,6 +41,10 @@ def predictions(model, X):
         return np.array(model.predict(X, return_std=True))
     if isinstance(model, gmmfast.Batch):
         return np.array([*model.score_samples([X, X]), model[1].score_samples(X)])
+    if isinstance(model, gmmfast.QuantizedImage):
+        return model.reconstruct()
+    if isinstance(model, gmmfast.Selections):
+        return predictions(model[1], X)
     if isinstance(model, gmmfast.Selection):
         return np.append(model.best_.score_samples(X), model.table_["bic"])
     return model.score_samples(X)

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from .._bayesian_mixture import BayesianGaussianMixture
-from .._estimator import Estimator
-from .._input import as_reals
+from .._common.arrays import as_reals
+from .._common.estimator import Estimator
+from .._mixtures.bayesian import BayesianGaussianMixture
 from . import _axes
 
 _HISTORIES = {

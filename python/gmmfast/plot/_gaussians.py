@@ -7,7 +7,7 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from .._distribution import Mixture
+from .._distribution.mixture import Mixture
 from ._colours import darker
 from ._scene import Scene, covariances_of
 

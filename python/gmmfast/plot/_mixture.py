@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from .. import _options
-from .._distribution import Mixture
+from .._common import options
+from .._distribution.mixture import Mixture
 from .._kmeans import KMeans
-from .._mixture_estimator import MixtureEstimator
+from .._mixtures.scoring import MixtureEstimator
 from .._types import Data
 from . import _axes, _cells, _gaussians, _rows
 from ._scene import Scene, scene_of
@@ -56,9 +56,7 @@ def mixture(
     -------
     Axes, or a square array of them for three or more columns.
     """
-    radii = [
-        _options.above(r, "n_std") for r in (n_std if isinstance(n_std, Iterable) else [n_std])
-    ]
+    radii = [options.above(r, "n_std") for r in (n_std if isinstance(n_std, Iterable) else [n_std])]
     scene = scene_of(model, X, min_weight)
     shown = _positions(columns, scene)
     if len(shown) > 2:

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import _options
-from .._bayesian_mixture import BayesianGaussianMixture
-from .._distribution import Mixture
-from .._input import as_reals, as_rows, column_names, require_same_names
+from .._common import options
+from .._common.arrays import as_reals, as_rows
+from .._common.columns import column_names, require_same_names
+from .._distribution.mixture import Mixture
 from .._kmeans import KMeans
-from .._mixture_estimator import MixtureEstimator
+from .._mixtures.bayesian import BayesianGaussianMixture
+from .._mixtures.scoring import MixtureEstimator
 from .._types import Data, Doubles, Floats, Integers, Names
 from . import _colours
 
@@ -106,7 +107,7 @@ def scene_of(model: Any, X: Data, min_weight: float | None) -> Scene:
 def _components_that_matter(model: Any, weights: Doubles, min_weight: float | None) -> Integers:
     shown = weights > 0
     if min_weight is not None:
-        shown &= weights >= _options.non_negative(min_weight, "min_weight")
+        shown &= weights >= options.non_negative(min_weight, "min_weight")
         if not shown.any():
             raise ValueError(
                 f"min_weight={min_weight} hides every component: the heaviest has "

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from .._options import COVARIANCE_TYPES
-from .._selection import Selection, Selections
+from .._batches.selection import Selection, Selections
+from .._common.options import COVARIANCE_TYPES
 from .._types import Doubles
 from . import _axes, _colours
 

@@ -1,0 +1,171 @@
+"""Turns what users pass as data into arrays that the core can read in place.
+
+NaN and infinity in the rows are found by the core, during its first pass.
+"""
+
+import numbers
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._types import Data, Doubles, Floats
+
+_FLOAT32 = np.dtype(np.float32)
+_FLOAT64 = np.dtype(np.float64)
+_REAL_KINDS = "biuf"
+_TEXT_KINDS = "UST"
+_KIND_NAMES = {"M": "dates", "m": "time spans"}
+
+
+def as_reals(values: Data, name: str) -> Floats:
+    """Return float32 or float64 values of any shape, copying only to change the dtype."""
+    array = values if type(values) is np.ndarray else _as_array(values, name)
+    dtype = array.dtype
+    if dtype in (_FLOAT64, _FLOAT32) and array.flags.aligned:
+        return array
+    if dtype.kind == "O":
+        _require_numbers(array, name)
+    elif dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    elif dtype.kind in _TEXT_KINDS:
+        # One word among lists of numbers has made NumPy turn them all into text.
+        _require_numbers(np.asarray(values, dtype=object), name)
+    elif dtype.kind not in _REAL_KINDS:
+        what = _KIND_NAMES.get(dtype.kind, f"values of dtype {dtype}")
+        raise ValueError(f"{name} must hold real numbers, but holds {what}.")
+    try:
+        return array.astype(_FLOAT32 if dtype.type is np.float32 else _FLOAT64)
+    except OverflowError:
+        raise ValueError(f"{name} has a number that is too large for float64.") from None
+
+
+def as_finite(values: Data, name: str) -> Doubles:
+    """Return a parameter as a new C-ordered array of finite float64 values."""
+    array = np.array(as_reals(values, name), dtype=np.float64, order="C")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} contains NaN or infinity{_position(~np.isfinite(array))}.")
+    return array
+
+
+def as_rows(X: Data, name: str = "X") -> Floats:
+    """Return an (n_samples, n_features) array with at least one of each."""
+    rows = as_reals(X, name)
+    if rows.ndim != 2:
+        advice = (
+            " Reshape your data with .reshape(-1, 1) if it is one feature, or .reshape(1, -1) if "
+            "it is one sample."
+        )
+        raise ValueError(
+            f"Expected a 2D array for {name}, got a {rows.ndim}D array of shape {rows.shape}."
+            + (advice if rows.ndim < 2 else "")
+        )
+    if rows.size == 0:
+        what = "no rows: 0 sample(s)" if len(rows) == 0 else "no columns: 0 feature(s)"
+        raise ValueError(
+            f"{name} has {what} (shape={rows.shape}) while a minimum of 1 is required."
+        )
+    return rows
+
+
+def as_weights(sample_weight: Data, n_samples: int) -> Doubles | None:
+    """Return one float64 weight for each row. The core checks their values."""
+    if sample_weight is None:
+        return None
+    weights = as_reals(sample_weight, "sample_weight")
+    if weights.ndim == 0:
+        weights = np.full(n_samples, weights)
+    if weights.shape != (n_samples,):
+        raise ValueError(
+            f"sample_weight must have one value for each row, shape ({n_samples},), "
+            f"but has shape {weights.shape}."
+        )
+    return np.ascontiguousarray(weights, dtype=np.float64)
+
+
+def _as_array(values: Data, name: str) -> NDArray[Any]:
+    if hasattr(type(values), "toarray"):
+        raise TypeError(f"{name} is sparse, but dense data is required. Use {name}.toarray().")
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if pandas and isinstance(values, pandas.DataFrame | pandas.Series):
+        return _from_pandas(values, name)
+    if polars and isinstance(values, polars.DataFrame):
+        # polars would turn dates into numbers without a word.
+        for column, dtype in values.schema.items():
+            if not (dtype.is_numeric() or dtype == polars.Boolean):
+                raise ValueError(f"Column {column!r} of {name} must hold numbers, but is {dtype}.")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from error
+    _require_unmasked(values, name)
+    return array
+
+
+def _require_unmasked(values: Data, name: str) -> None:
+    masked = sys.modules.get("numpy.ma")
+    if not masked:
+        return
+    if isinstance(values, list | tuple) and masked.MaskedArray in set(map(type, values)):
+        values = masked.array(values)
+    if isinstance(values, masked.MaskedArray) and masked.is_masked(values):
+        raise ValueError(f"{name} has a masked entry{_position(values.mask)}. Fill or drop it.")
+
+
+def _from_pandas(table: Any, name: str) -> NDArray[Any]:
+    dtypes = table.dtypes.tolist() if table.ndim == 2 else [table.dtype]
+    for position, dtype in enumerate(dtypes):
+        if dtype.kind not in _REAL_KINDS:
+            column = table.iloc[:, position] if table.ndim == 2 else table
+            label = f"Column {column.name!r} of {name}" if table.ndim == 2 else name
+            as_reals(column.to_numpy(), label)
+    single = all(dtype.kind == "f" and dtype.itemsize == 4 for dtype in dtypes)
+    nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    missing = {"na_value": np.nan} if nullable else {}
+    array: NDArray[Any] = table.to_numpy(dtype=_FLOAT32 if single else _FLOAT64, **missing)
+    return array
+
+
+def _require_numbers(array: NDArray[Any], name: str) -> None:
+    # NumPy alone would read the text "1.5" as a number and None as NaN.
+    def is_real(kind: type) -> bool:
+        if issubclass(kind, np.timedelta64):
+            return False
+        if issubclass(kind, numbers.Complex):
+            return issubclass(kind, numbers.Real)
+        return issubclass(kind, numbers.Number | np.bool_)
+
+    wrong = {kind for kind in set(map(type, array.flat)) if not is_real(kind)}
+    if wrong:
+        found = np.array([type(value) in wrong for value in array.flat]).reshape(array.shape)
+        # One word makes a CSV reader keep a whole column as text. That word is the one to show.
+        for position in np.flatnonzero(found):
+            if not _reads_as_number(array.flat[position]):
+                found.flat[:position] = False
+                break
+        value = array[found][0]
+        what = "text" if isinstance(value, str | bytes) else type(value).__name__
+        problem = f"{name} must hold real numbers, but has {what} {value!r:.40}{_position(found)}"
+        if isinstance(value, dict | list | set | tuple):
+            raise TypeError(
+                f"{problem}. The argument must be neither a string nor a collection of numbers."
+            )
+        raise ValueError(f"{problem}.")
+
+
+def _reads_as_number(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError):
+        return False
+    return str(value).isascii()
+
+
+def _position(found: NDArray[np.bool_]) -> str:
+    if found.ndim == 0:
+        return ""
+    index = [int(i) for i in np.unravel_index(np.argmax(found), found.shape)]
+    if len(index) == 2:
+        return f" at row {index[0]}, column {index[1]}"
+    return f" at row {index[0]}" if len(index) == 1 else f" at index {tuple(index)}"

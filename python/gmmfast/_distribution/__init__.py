@@ -1,0 +1,1 @@
+"""The Gaussian mixture as an immutable distribution, however it was fitted."""

@@ -1,0 +1,1 @@
+"""Colour quantisation by k-means."""

@@ -1,0 +1,1 @@
+"""The two mixture estimators, and the scoring and fitting that they share."""

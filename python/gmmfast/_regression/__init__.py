@@ -1,0 +1,1 @@
+"""Bayesian linear regression, from a summary of the rows that merges."""

@@ -1,0 +1,1 @@
+"""Data that is not at hand all at once: chunks, Dask collections and partial_fit."""
