@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
+from gmmfast import BayesianGaussianMixture, BayesianRidge, fit_batch
 from support import assert_same_bits, locations, overlapping, uneven_weights
 
 NAMES = ["a", "b", "c", "d"]
@@ -24,6 +25,27 @@ def record_field(X):
     return records["values"]
 
 
+class DLPackTensor:
+    def __init__(self, values):
+        self._values = values
+
+    def __dlpack__(self, **arguments):
+        return self._values.__dlpack__(**arguments)
+
+    def __dlpack_device__(self):
+        return self._values.__dlpack_device__()
+
+
+class Tensor(DLPackTensor):
+    def __array__(self, dtype=None, copy=None):
+        return self._values
+
+
+class TensorWithGradients(DLPackTensor):
+    def __array__(self, dtype=None, copy=None):
+        raise RuntimeError("Can't call numpy() on Tensor that requires grad.")
+
+
 LAYOUTS = {
     "Fortran order": np.asfortranarray,
     "every other row": lambda X: np.repeat(X, 2, axis=0)[::2],
@@ -36,6 +58,8 @@ LAYOUTS = {
     "record field": record_field,
     "nothing masked": np.ma.masked_invalid,
     "memoryview": memoryview,
+    "tensor": Tensor,
+    "DLPack only": DLPackTensor,
     "pandas": pd.DataFrame,
     "polars": lambda X: pl.DataFrame(X, orient="row"),
 }
@@ -114,3 +138,26 @@ def test_input_is_neither_modified_nor_shared(make, X):
     locations(model)[:] = 0
     for array, original in zip(arrays, originals, strict=True):
         assert_array_equal(array, original)
+
+
+@pytest.mark.parametrize(
+    "form", [Tensor, DLPackTensor, OTHER_TYPES["pandas, mixed"], OTHER_TYPES["polars, mixed"]]
+)
+def test_forms_for_the_bayesian_estimators(form, X):
+    X = np.round(8 * X + 64)
+    y = X[:, 0] + np.sin(X[:, 1])
+    for make in (lambda: BayesianGaussianMixture(2, random_state=0), BayesianRidge):
+        model, expected = make().fit(form(X), Tensor(y)), make().fit(X, y)
+        assert_same_bits(model, expected, ignoring={"feature_names_in_"})
+        np.testing.assert_allclose(model.predict(form(X)), expected.predict(X), rtol=1e-14)
+
+
+@pytest.mark.parametrize("form", [Tensor, DLPackTensor])
+def test_tensor_of_datasets(make, form, X):
+    stack = X.reshape(2, -1, 4)
+    assert_same_bits(fit_batch(make(2), form(stack))[1], make(2).fit(stack[1]))
+
+
+def test_tensor_that_requires_gradients(make, X):
+    with pytest.raises(TypeError, match=r"X is a tensor.*X\.detach\(\).*requires grad"):
+        make(2).fit(TensorWithGradients(X))

@@ -69,3 +69,31 @@ def test_predict_makes_only_its_result():
 def test_kmeans(n_features, dtype, arguments, limit):
     call = f"KMeans(50, max_iter=4, random_state=0, {arguments}).fit(X)"
     assert added_bytes_per_row(call, n_features, dtype) <= limit
+
+
+def test_memory_is_flat_over_100_000_fits():
+    code = """
+        import re
+        import numpy as np
+        import gmmfast
+
+        X = np.array([[0, 1], [1, 0], [1, 2], [8, 9], [9, 7], [9, 9.5]])
+        quick = {"tol": 1e9, "reg_covar": 1e-3, "init_params": "kmeans", "random_state": 0}
+        models = [
+            gmmfast.GaussianMixture(2, **quick),
+            gmmfast.BayesianGaussianMixture(2, **quick),
+            gmmfast.KMeans(2, random_state=0),
+            gmmfast.BayesianRidge(),
+        ]
+
+        def resident_after(n_fits):
+            for i in range(n_fits):
+                models[i % 4].fit(X, X[::-1, 0])
+            with open("/proc/self/status") as status:
+                return 1024 * int(re.search(r"VmRSS:\\s*(\\d+)", status.read())[1])
+
+        before = resident_after(2000)
+        print(resident_after(100_000) - before)
+        """
+    # The smallest allocation, leaked by each fit of just one estimator, would add 800 kB.
+    assert int(run_code(code)) < 500_000

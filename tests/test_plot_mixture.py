@@ -225,3 +225,16 @@ def test_a_missing_matplotlib_is_explained():
             print(error)
     """
     assert "pip install matplotlib" in run_code(code)
+
+
+def test_incomplete_rows_are_left_out_if_the_model_marginalizes(ax):
+    X = PLANE.sample(50, 0)[0]
+    X[::5, 0] = np.nan
+    model = GaussianMixture(2, missing="marginalize", random_state=0).fit(X)
+    plot.mixture(model, X[::5], ax=ax)
+    assert not drawn(ax, "points")
+    plot.mixture(model, X, ax=ax)
+    np.testing.assert_array_equal(drawn(ax, "points")[0].get_offsets(), X[~np.isnan(X[:, 0])])
+    X[5, 1] = np.inf
+    with pytest.raises(ValueError, match="infinity at row 5, column 1"):
+        plot.mixture(model, X, ax=ax)

@@ -105,7 +105,7 @@ def test_pickles_keep_every_bit(kind, X):
 def test_files_from_the_first_release(name):
     path = SAVED / name
     model = Mixture.load(path) if path.suffix == ".npz" else pickle.loads(path.read_bytes())
-    assert path.stem in repr(model)
+    assert path.stem.removesuffix("-online") in repr(model)
     with np.load(SAVED / "expected.npz") as expected:
         assert_close(predictions(model, expected["X"]), expected[path.stem], 1e-12)
 

@@ -4,6 +4,7 @@ import inspect
 import pickle
 import warnings
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -20,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 import gmmfast
-from gmmfast import GaussianMixture, KMeans
+from gmmfast import BayesianGaussianMixture, BayesianRidge, GaussianMixture, KMeans
 from support import assert_same_bits, fitted_attributes, lloyd, plain_em, start_for, uneven_weights
 
 TWINS = [(GaussianMixture, sklearn.mixture.GaussianMixture), (KMeans, sklearn.cluster.KMeans)]
@@ -133,3 +134,66 @@ def test_errors_and_warnings_are_also_those_of_scikit_learn(X):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", sklearn.exceptions.ConvergenceWarning)
         assert not plain_em(3, max_iter=1).fit(X).converged_
+
+
+@pytest.fixture(
+    params=[
+        GaussianMixture(2, random_state=0),
+        BayesianGaussianMixture(2, random_state=0),
+        KMeans(2, random_state=0),
+        BayesianRidge(),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def estimator(request):
+    return clone(request.param)
+
+
+@pytest.fixture
+def y(X):
+    return X[:, 0] + np.sin(5 * X[:, 1])
+
+
+@pytest.mark.parametrize("container", ["pandas", "polars"])
+def test_pipeline_of_frames(estimator, container, X, y):
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    pipeline = make_pipeline(StandardScaler(), estimator).set_output(transform=container)
+    predictions = pipeline.fit(frame, y).predict(frame)
+    assert list(estimator.feature_names_in_) == list("abcd")
+    scaled = pipeline[0].transform(frame).to_numpy()
+    assert_array_equal(predictions, clone(estimator).fit(scaled, y).predict(scaled))
+
+
+def test_grid_search_in_two_processes(estimator, X, y):
+    def scores(n_jobs):
+        search = GridSearchCV(
+            estimator, {"max_iter": [300, 400]}, cv=2, n_jobs=n_jobs, error_score="raise"
+        )
+        return search.fit(X, y).cv_results_["mean_test_score"]
+
+    estimator.set_params(tol=1e-3)
+    np.testing.assert_allclose(scores(2), scores(1), rtol=1e-9)
+
+
+@pytest.mark.parametrize("mmap_mode", [None, "r"])
+def test_joblib_file(estimator, mmap_mode, X, y, tmp_path):
+    joblib.dump(estimator.fit(X, y), tmp_path / "model")
+    loaded = joblib.load(tmp_path / "model", mmap_mode=mmap_mode)
+    assert_array_equal(loaded.predict(X), estimator.predict(X))
+    assert_array_equal(clone(loaded).fit(X, y).predict(X), estimator.predict(X))
+
+
+def test_every_estimator_raises_the_not_fitted_error_of_scikit_learn(estimator, X):
+    with pytest.raises(sklearn.exceptions.NotFittedError):
+        estimator.predict(X)
+
+
+@pytest.mark.parametrize(
+    "unfinished",
+    [GaussianMixture(3, max_iter=1), BayesianGaussianMixture(3, max_iter=1), KMeans(400)],
+    ids=repr,
+)
+def test_convergence_warning_of_scikit_learn_points_at_the_caller(unfinished, X):
+    with pytest.warns(sklearn.exceptions.ConvergenceWarning) as caught:
+        clone(unfinished).fit(np.tile(X, (2, 1)))
+    assert [warning.filename for warning in caught] == [__file__]

@@ -27,7 +27,7 @@ KINDS = {
     "Batch": lambda X: gmmfast.fit_batch(gaussian(), [X, -X]),
     "Selection": lambda X: gmmfast.select(X, [1, 2], "diag", random_state=0),
     "Selections": lambda X: gmmfast.select_batch([X, -X], [1, 2], "diag", random_state=0),
-    "OnlineKMeans": lambda X: gmmfast.KMeans(2, random_state=0).partial_fit(X),
+    "KMeans-online": lambda X: gmmfast.KMeans(2, random_state=0).partial_fit(X),
     "QuantizedImage": lambda X: gmmfast.quantize(X, 4, random_state=0),
 }
 

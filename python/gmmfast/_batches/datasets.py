@@ -41,9 +41,7 @@ class Datasets:
         self.names = names
         if isinstance(datasets, Mapping):
             self._read_each(list(datasets.values()), sample_weight, n_features)
-        elif hasattr(datasets, "__array__") and getattr(datasets, "dtype", None) != np.dtype(
-            object
-        ):
+        elif _is_stack(datasets):
             self._read_stack(datasets, sample_weight)
         elif hasattr(datasets, "__iter__") and not isinstance(datasets, str | bytes):
             self._read_each(list(datasets), sample_weight, n_features)
@@ -146,6 +144,12 @@ class Datasets:
         if isinstance(self.rows, list) and (self.sizes != self.sizes[0]).any():
             return np.split(values, np.cumsum(self.sizes)[:-1])
         return values.reshape(len(self), self.sizes[0], *values.shape[1:])
+
+
+def _is_stack(datasets: Data) -> bool:
+    """Whether this is one array of numbers. An array of objects is a sequence of datasets."""
+    is_array = hasattr(datasets, "__array__") or hasattr(datasets, "__dlpack__")
+    return is_array and getattr(datasets, "dtype", None) != np.dtype(object)
 
 
 def _length(item: Data) -> int:

@@ -96,9 +96,17 @@ def _as_array(values: Data, name: str) -> NDArray[Any]:
             if not (dtype.is_numeric() or dtype == polars.Boolean):
                 raise ValueError(f"Column {column!r} of {name} must hold numbers, but is {dtype}.")
     try:
-        array = np.asarray(values)
+        only_dlpack = hasattr(values, "__dlpack__") and not hasattr(values, "__array__")
+        array = np.from_dlpack(values) if only_dlpack else np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from error
+    except (BufferError, RuntimeError, TypeError) as error:
+        if not hasattr(values, "__dlpack__"):
+            raise
+        raise TypeError(
+            f"{name} is a tensor that NumPy cannot read. It must be on the CPU and not require "
+            f"gradients: try {name}.detach().cpu(). It said: {error}"
+        ) from error
     _require_unmasked(values, name)
     return array
 

@@ -1,9 +1,14 @@
-"""Reads the names of a frame's columns, and checks them against those of a fit."""
+"""Column names: reading a frame's, checking them against a fit's, and picking columns."""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .._types import Data, Names
 from ..exceptions import _warn
+
+Columns: TypeAlias = int | str | slice | Iterable[int | str]
 
 
 def column_names(X: Data, axis: str = "columns") -> Names | None:
@@ -47,3 +52,35 @@ def warn_if_unchecked(names: Names | None, expected: Names | None, owner: str) -
         _warn(message, UserWarning)
     elif names is not None and expected is None:
         _warn(f"X has feature names, but {owner} was fitted without feature names", UserWarning)
+
+
+def positions(columns: Any, n_features: int, names: Names | None) -> list[int]:
+    """Return the distinct positions of columns that are given by position or by name."""
+    if isinstance(columns, slice):
+        columns = range(n_features)[columns]
+    try:
+        listed = [columns] if isinstance(columns, str) else list(columns)
+    except TypeError:
+        listed = [columns]
+    found = [_position(column, n_features, names) for column in listed]
+    if not found:
+        raise ValueError("columns must name at least one column.")
+    if len(set(found)) < len(found):
+        raise ValueError(f"columns must be distinct, with none twice, but is {listed!r}.")
+    return found
+
+
+def _position(column: Any, n_features: int, names: Names | None) -> int:
+    if isinstance(column, str):
+        if names is None:
+            raise ValueError(f"columns has the name {column!r}, but the columns have no names.")
+        matches = [j for j, name in enumerate(names) if name == column]
+        if len(matches) != 1:
+            problem = "appears more than once in" if matches else "is not among"
+            raise ValueError(f"columns has {column!r}, which {problem} {list(names)!r:.200}.")
+        return matches[0]
+    if not isinstance(column, int | np.integer) or isinstance(column, bool):
+        raise TypeError(f"columns must hold positions or names, but has {column!r}.")
+    if not -n_features <= column < n_features:
+        raise ValueError(f"There is no column {column}: the model has {n_features} features.")
+    return int(column) % n_features

@@ -3,31 +3,10 @@
 All of it is work for each component. Work for each row is the core's.
 """
 
-from collections.abc import Iterable
-from typing import Any, TypeAlias
-
 import numpy as np
 
 from .._common.parameters import Layout
-from .._types import Doubles, Names
-
-Columns: TypeAlias = int | str | slice | Iterable[int | str]
-
-
-def positions(columns: Any, n_features: int, names: Names | None) -> list[int]:
-    """Return the distinct positions of columns that are given by position or by name."""
-    if isinstance(columns, slice):
-        columns = range(n_features)[columns]
-    try:
-        listed = [columns] if isinstance(columns, str) else list(columns)
-    except TypeError:
-        listed = [columns]
-    found = [_position(column, n_features, names) for column in listed]
-    if not found:
-        raise ValueError("columns must name at least one column.")
-    if len(set(found)) < len(found):
-        raise ValueError(f"columns must be distinct, but is {listed!r}.")
-    return found
+from .._types import Doubles
 
 
 def others(given: list[int], n_features: int) -> list[int]:
@@ -78,19 +57,3 @@ def overall_covariance(
         within = within * np.eye(layout.n_features)
     total: Doubles = within + gaps.T @ gaps
     return total
-
-
-def _position(column: Any, n_features: int, names: Names | None) -> int:
-    if isinstance(column, str):
-        if names is None:
-            raise ValueError(f"columns has the name {column!r}, but the mixture has no names.")
-        matches = [j for j, name in enumerate(names) if name == column]
-        if len(matches) != 1:
-            problem = "appears more than once in" if matches else "is not among"
-            raise ValueError(f"columns has {column!r}, which {problem} {list(names)!r:.200}.")
-        return matches[0]
-    if not isinstance(column, int | np.integer) or isinstance(column, bool):
-        raise TypeError(f"columns must hold positions or names, but has {column!r}.")
-    if not -n_features <= column < n_features:
-        raise ValueError(f"columns has {column}, but the mixture has {n_features} features.")
-    return int(column) % n_features

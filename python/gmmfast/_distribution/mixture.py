@@ -9,11 +9,10 @@ import numpy as np
 from .. import _native
 from .._common import options
 from .._common.arrays import as_finite, as_reals, as_rows, as_weights
-from .._common.columns import column_names, require_same_names
+from .._common.columns import Columns, column_names, positions, require_same_names
 from .._common.parameters import Layout, factorised, normalised, shaped
 from .._types import Data, Doubles, Floats, Integers, Names, RandomSource
 from . import conditioning, sampling, storage
-from .conditioning import Columns
 from .statistics import Statistics
 
 MISSING = ("raise", "marginalize")
@@ -330,7 +329,7 @@ class Mixture:
         return self.covariance_type, self._weights, self._means, self._cholesky
 
     def _positions(self, columns: Columns) -> list[int]:
-        return conditioning.positions(columns, self.n_features, self._names)
+        return positions(columns, self.n_features, self._names)
 
     def _over(
         self, kept: list[int], weights: Floats, means: Doubles, covariances: Doubles

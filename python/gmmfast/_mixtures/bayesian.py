@@ -24,6 +24,9 @@ class BayesianGaussianMixture(MixtureFitter):
     As in scikit-learn, `score_samples` and `score` give the variational bound's terms, which do
     not integrate to 1. ``mixture_.logpdf`` is a proper density.
 
+    With the defaults, a component that narrows onto one value of rounded data is merged away, and
+    any that stays collapsed gives a :class:`ConvergenceWarning`.
+
     Parameters
     ----------
     n_components : int
@@ -49,6 +52,8 @@ class BayesianGaussianMixture(MixtureFitter):
     degrees_of_freedom_ : (n_components,), or a float if "tied"
     weight_concentration_prior_, mean_precision_prior_, degrees_of_freedom_prior_ : float
     mean_prior_, covariance_prior_ : array
+    degenerate_ : (n_components,) bool
+        Which components have collapsed. Those that are switched off do not count.
     lower_bounds_ : list of float
         The lower bound on the evidence of all rows at each iteration, less its constants.
     """

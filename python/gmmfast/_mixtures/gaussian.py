@@ -48,7 +48,8 @@ class GaussianMixture(MixtureFitter):
         The fewest iterations between updates of the bar.
     fixed : collection or mapping, optional
         Which of "weights", "means" and "covariances" stay as the start gives them: ``("means",)``
-        for all components, or ``{"means": [True, False]}`` for some.
+        for all components, or ``{"means": [True, False]}`` for some. The second is refused if both
+        `order` and `warm_start` are set, since sorting renumbers the components between fits.
     missing : {"raise", "marginalize"}
         With "marginalize", NaN means that a value was not observed: fits and scores use the
         density of each row's other values, and a row with none has weight 0.

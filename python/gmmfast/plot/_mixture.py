@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from .._common import options
+from .._common.columns import Columns, positions
 from .._distribution.mixture import Mixture
 from .._kmeans import KMeans
 from .._mixtures.scoring import MixtureEstimator
@@ -26,7 +27,7 @@ def mixture(
     model: Mixture | MixtureEstimator | KMeans,
     X: Data = None,
     *,
-    columns: int | str | Iterable[int | str] | None = None,
+    columns: Columns | None = None,
     n_std: float | Iterable[float] = (1, 2),
     min_weight: float | None = None,
     ax: Axes | NDArray[np.object_] | None = None,
@@ -41,8 +42,9 @@ def mixture(
     ----------
     model : Mixture, GaussianMixture, BayesianGaussianMixture or KMeans
     X : (n_samples, n_features), optional
-        All the model's features, whichever are shown. It may be flat if there is one.
-    columns : position, name, or a sequence of them, optional
+        All the model's features, whichever are shown. It may be flat if there is one. For a model
+        with ``missing="marginalize"``, rows that hold NaN are left out.
+    columns : position, name, a sequence of them, or slice, optional
         What to show. By default the first five.
     n_std : float or sequence of float
         The Mahalanobis distances at which to draw ellipses.
@@ -58,7 +60,9 @@ def mixture(
     """
     radii = [options.above(r, "n_std") for r in (n_std if isinstance(n_std, Iterable) else [n_std])]
     scene = scene_of(model, X, min_weight)
-    shown = _positions(columns, scene)
+    if columns is None:
+        columns = slice(_MOST_COLUMNS)
+    shown = positions(columns, scene.n_features, scene.names)
     if len(shown) > 2:
         return _pairs(_axes.grid(ax, len(shown)), scene, shown, radii)
     panel = _axes.single(ax)
@@ -74,31 +78,6 @@ def mixture(
         _axes.label_literally(panel.yaxis, scene.label(shown[1]))
     _axes.label_literally(panel.xaxis, scene.label(shown[0]))
     return panel
-
-
-def _positions(columns: Any, scene: Scene) -> list[int]:
-    count = scene.n_features
-    if columns is None:
-        return list(range(min(count, _MOST_COLUMNS)))
-    if isinstance(columns, str) or not isinstance(columns, Iterable):
-        columns = [columns]
-    names = [] if scene.names is None else list(scene.names)
-    positions = []
-    for column in columns:
-        if isinstance(column, str):
-            if column not in names:
-                known = f"The names are {names!r:.200}." if names else "The columns have no names."
-                raise ValueError(f"There is no column {column!r}. {known}")
-            positions.append(names.index(column))
-        elif not isinstance(column, int | np.integer) or isinstance(column, bool):
-            raise TypeError(f"columns must hold positions or names, but has {column!r}.")
-        elif not -count <= column < count:
-            raise ValueError(f"There is no column {column}: the model has {count} features.")
-        else:
-            positions.append(int(column) % count)
-    if not positions or len(set(positions)) < len(positions):
-        raise ValueError("columns must pick at least one column, and none twice.")
-    return positions
 
 
 def _line(ax: Axes, scene: Scene, column: int, span: tuple[float, float]) -> None:

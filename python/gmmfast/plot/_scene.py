@@ -100,6 +100,8 @@ def scene_of(model: Any, X: Data, min_weight: float | None) -> Scene:
     rows, row_colours = None, np.empty((3, 0))
     if X is not None:
         rows, names = _rows_and_names(X, means.shape[1], names)
+        rows = _complete(rows, getattr(model, "missing", None) == "marginalize")
+    if rows is not None:
         row_colours = _blend(_assigner(model), rows, palette)
     return Scene(indices, means[indices], palette[indices], mixture, names, rows, row_colours)
 
@@ -135,11 +137,21 @@ def _rows_and_names(X: Data, n_features: int, known: Names | None) -> tuple[Floa
             f"X has {rows.shape[1]} features, but the model has {n_features}. "
             "Pass all of them, and pick those to show with `columns`."
         )
-    finite = np.isfinite(rows)
-    if not finite.all():
-        row, column = np.unravel_index(finite.argmin(), rows.shape)
-        raise ValueError(f"X contains NaN or infinity at row {row}, column {column}.")
     return rows, known if names is None else names
+
+
+def _complete(rows: Floats, may_have_gaps: bool) -> Floats | None:
+    """Return the rows that have every value, or None if none has."""
+    finite = np.isfinite(rows)
+    if finite.all():
+        return rows
+    refused = np.isinf(rows) if may_have_gaps else ~finite
+    if refused.any():
+        row, column = np.unravel_index(refused.argmax(), rows.shape)
+        what = "infinity" if may_have_gaps else "NaN or infinity"
+        raise ValueError(f"X contains {what} at row {row}, column {column}.")
+    kept: Floats = rows[finite.all(axis=1)]
+    return kept if len(kept) else None
 
 
 def _assigner(model: Any) -> Callable[[Floats], Any]:
