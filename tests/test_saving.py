@@ -169,3 +169,9 @@ def test_pickles_name_no_module_that_may_move(kind):
     Recorder(io.BytesIO(pickle.dumps(model))).load()
     assert type(model).__module__ == "gmmfast"
     assert {m for m in modules if m.startswith("gmmfast")} <= {"gmmfast", "gmmfast._pickles"}
+
+
+def test_a_converted_variational_fit_has_no_degenerate_component(X):
+    theirs = sklearn.mixture.BayesianGaussianMixture(2, tol=1e9, random_state=0).fit(X)
+    ours = gmmfast.BayesianGaussianMixture.from_sklearn(theirs)
+    assert ours.degenerate_.tolist() == [False, False]

@@ -137,7 +137,7 @@ class KMeans(Transformer, OnlineLearner):
             title="k-means",
             objective_name="inertia",
         ) as observer:
-            result = run(settings, observer, options.thread_count(self.n_threads))
+            result = run(settings, observer, self._threads())
         n_found = np.count_nonzero(result["weights"])
         if n_found < self.n_clusters and result["ending"] != "stopped":
             _warn(
@@ -220,7 +220,7 @@ class KMeans(Transformer, OnlineLearner):
     def _applied_to(self, X: Data) -> tuple[Floats, Floats, int]:
         centres = as_rows(self.cluster_centers_, "cluster_centers_")
         rows = self._rows_like_fit(X, centres.shape[1])
-        return centres, rows, options.thread_count(self.n_threads)
+        return centres, rows, self._threads()
 
     def _settings(self, n_features: int, stack: int | None = None) -> dict[str, Any]:
         """Return the checked arguments for the core. `init` may be `stack` deep, for a batch."""
@@ -313,7 +313,7 @@ class KMeans(Transformer, OnlineLearner):
         return 0
 
     def _fit_quietly(self, rows: Floats, weights: Doubles | None, seed: int) -> None:
-        settings, n_threads = self._settings_for(rows, seed), options.thread_count(self.n_threads)
+        settings, n_threads = self._settings_for(rows, seed), self._threads()
         result = _native.core.fit_kmeans(rows, weights, settings, None, n_threads)
         self._adopt(self._attributes(result, rows.dtype), None)
 
@@ -326,9 +326,7 @@ class KMeans(Transformer, OnlineLearner):
         if weight_seen == 0 or earlier is None or len(earlier) != k:
             earlier = np.full(k, weight_seen / k)
         order = options.choice(self.order, "order", options.ORDERS)
-        result = _native.core.update_kmeans(
-            rows, weights, centres, earlier, order, options.thread_count(self.n_threads)
-        )
+        result = _native.core.update_kmeans(rows, weights, centres, earlier, order, self._threads())
         self._adopt(self._attributes(result, rows.dtype), None)
         return _as_merit(result["objectives"][0], rows, weights)
 

@@ -85,7 +85,10 @@ class Batch:
         if isinstance(self._template, KMeans):
             centres = self._as_each_has_it("cluster_centers_")
             self._report(
-                data, _native.core.nearest_centres_batch(centres, data.rows, out, self._threads())
+                data,
+                _native.core.nearest_centres_batch(
+                    centres, data.rows, out, self._template._threads()
+                ),
             )
         else:
             self._score(data, "label", out)
@@ -152,22 +155,16 @@ class Batch:
                 self._results.n_iter[i] = 0
 
     def _concerns(self) -> list[str]:
-        arrays = self._results.arrays
+        arrays, marks = self._results.arrays, {}
         if isinstance(self._template, KMeans):
-            marks = {
-                "found fewer distinct clusters than n_clusters": (arrays["weights"] == 0).any(
-                    axis=1
-                )
-            }
+            too_few = (arrays["weights"] == 0).any(axis=1)
+            marks["found fewer distinct clusters than n_clusters"] = too_few
         else:
-            marks = {
-                "did not converge (see converged_)": ~arrays["converged"]
-                & (self._results.n_iter > 0)
-            }
+            unfinished = ~arrays["converged"] & (self._results.n_iter > 0)
+            marks["did not converge (see converged_)"] = unfinished
             if options.is_auto(self._template.reg_covar):
-                marks["have empty or collapsed components (see degenerate_)"] = arrays[
-                    "degenerate"
-                ].any(axis=1)
+                collapsed = arrays["degenerate"].any(axis=1)
+                marks["have empty or collapsed components (see degenerate_)"] = collapsed
         return [
             f"{marked.sum()} of {len(self)} fits {what}."
             for what, marked in marks.items()
@@ -194,9 +191,6 @@ class Batch:
         if not isinstance(self._template, GaussianMixture):
             raise AttributeError("Only a batch of GaussianMixture has information criteria.")
         return self._template._n_parameters(self.n_features_in_)
-
-    def _threads(self) -> int:
-        return options.thread_count(self._template.n_threads)
 
     def _as_each_has_it(self, name: str) -> Doubles:
         """Return a stacked attribute, with float32 fits rounded even among float64 ones."""
@@ -229,7 +223,7 @@ class Batch:
             template._output_name(output) if isinstance(template, GaussianMixture) else output,
             n_parameters,
             out,
-            self._threads(),
+            self._template._threads(),
         )
         self._report(data, errors)
         return out

@@ -77,7 +77,7 @@ def fit_mixtures(
             arrays,
             selection,
             progress,
-            options.thread_count(first.n_threads),
+            first._threads(),
         )
     return StackedResults(data, seeds, arrays, **report)
 
@@ -102,7 +102,7 @@ def _fit_kmeans(template: KMeans, data: Datasets) -> StackedResults:
             seeds,
             arrays,
             progress,
-            options.thread_count(template.n_threads),
+            template._threads(),
         )
     arrays["labels"] = data.by_dataset(arrays["labels"])
     return StackedResults(data, seeds, arrays, **report)

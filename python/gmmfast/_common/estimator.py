@@ -11,6 +11,7 @@ import numpy as np
 
 from .._types import Data, Floats, Names
 from ..exceptions import NotFittedError, _compatible
+from . import options
 from .arrays import as_rows
 from .columns import column_names, require_same_names, warn_if_unchecked
 
@@ -21,6 +22,12 @@ class Estimator:
     _estimator_type: ClassVar[str]
     # The attribute that holds one row for each component. Having it means being fitted.
     _locations: ClassVar[str]
+    # The metadata that meta-estimators can route, by method.
+    _routable: ClassVar[dict[str, str]] = dict.fromkeys(
+        ("fit", "partial_fit", "score"), "sample_weight"
+    )
+
+    n_threads: int | None
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:
@@ -95,13 +102,17 @@ class Estimator:
         if hasattr(self, "_metadata_request"):
             return get_routing_for_object(self._metadata_request)
         request = MetadataRequest(owner=type(self).__name__)
-        for method in (request.fit, request.score):
-            method.add_request(param="sample_weight", alias=None)
+        for method, name in self._routable.items():
+            getattr(request, method).add_request(param=name, alias=None)
         return request
 
     def set_fit_request(self: _Self, **aliases: bool | str | None) -> _Self:
         """Ask scikit-learn's meta-estimators to route metadata, such as weights, to `fit`."""
         return self._request("fit", aliases)
+
+    def set_partial_fit_request(self: _Self, **aliases: bool | str | None) -> _Self:
+        """Ask scikit-learn's meta-estimators to route weights to `partial_fit`."""
+        return self._request("partial_fit", aliases)
 
     def set_score_request(self: _Self, **aliases: bool | str | None) -> _Self:
         """Ask scikit-learn's meta-estimators to route metadata, such as weights, to `score`."""
@@ -115,6 +126,9 @@ class Estimator:
             getattr(request, method).add_request(param=name, alias=alias)
         self._metadata_request = request
         return self
+
+    def _threads(self) -> int:
+        return options.thread_count(self.n_threads)
 
     def _require_fitted(self) -> None:
         if not hasattr(self, self._locations):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
 from .._common import options
@@ -148,6 +149,9 @@ class BayesianGaussianMixture(MixtureFitter):
             if adapt_covariance:
                 prior["covariance"] = np.array(self.covariance_prior_, np.float64, ndmin=1)
         return {"prior": prior}
+
+    def _plainly_degenerate(self) -> NDArray[np.bool_]:
+        return np.zeros(len(self.weights_), np.bool_)
 
     def _shares(self) -> Doubles:
         counts = np.maximum(

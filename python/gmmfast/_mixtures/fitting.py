@@ -52,6 +52,13 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
 
     _objective_name = "log-likelihood"
 
+    @classmethod
+    def from_sklearn(cls: type[_Self], fitted: Any) -> _Self:
+        """Return a copy of scikit-learn's fitted estimator of the same name."""
+        estimator = super().from_sklearn(fitted)
+        estimator.degenerate_ = estimator._plainly_degenerate()
+        return estimator
+
     def fit(
         self: _Self,
         X: Data,
@@ -86,7 +93,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
             objective_name=self._objective_name,
             interval=options.integer(self.verbose_interval, "verbose_interval", 1),
         ) as observer:
-            result = run(settings, observer, options.thread_count(self.n_threads))
+            result = run(settings, observer, self._threads())
         fitted = self._attributes(result, rows.dtype)
         fitted["_history"] = History(survey.total_weight if stream else total_weight(rows, weights))
         if concerns := self._concerns(result):
@@ -111,6 +118,11 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
     ) -> Integers:
         """Fit the mixture, and return each row's likeliest component."""
         return self.fit(X, y, sample_weight, callback).predict(X)
+
+    def _plainly_degenerate(self) -> NDArray[np.bool_]:
+        """Return which components are known to be degenerate without seeing the rows."""
+        empty: NDArray[np.bool_] = np.asarray(self.weights_) == 0
+        return empty
 
     def _concerns(self, result: dict[str, Any]) -> list[str]:
         """Return what the fit's one warning has to say."""
@@ -199,7 +211,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         factors = result["precisions_cholesky"]
         layout = Layout(self.covariance_type, *result["means"].shape[-2:])
         precisions = _native.core.precisions_from_cholesky(
-            *layout.stacked(factors), factors, options.thread_count(self.n_threads)
+            *layout.stacked(factors), factors, self._threads()
         )
         arrays = {**result, "precisions": precisions.reshape(factors.shape)}
         return {
@@ -244,9 +256,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         self, rows: Floats, weights: Doubles | None, seed: int, **changes: Any
     ) -> None:
         settings = self._settings(rows.shape[1], None) | {"seed": seed, **changes}
-        result = _native.core.fit_gaussian_mixture(
-            rows, weights, settings, None, options.thread_count(self.n_threads)
-        )
+        result = _native.core.fit_gaussian_mixture(rows, weights, settings, None, self._threads())
         self._adopt(self._attributes(result, rows.dtype), None)
 
     def _step(
@@ -267,7 +277,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
             if weight_seen > 0:
                 weight_seen = np.sum(fitted.mean_precision_ - fitted.mean_precision_prior_)
         result = _native.core.update_gaussian_mixture(
-            rows, weights, settings, weight_seen, options.thread_count(self.n_threads)
+            rows, weights, settings, weight_seen, self._threads()
         )
         self._adopt(self._attributes(result, rows.dtype), None)
         return self.lower_bound_

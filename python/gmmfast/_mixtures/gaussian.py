@@ -137,18 +137,11 @@ class GaussianMixture(MixtureFitter):
         }
         return estimator._adopt(estimator._attributes(result, mixture.means.dtype), mixture._names)
 
-    @classmethod
-    def from_sklearn(cls, fitted: Any) -> "GaussianMixture":
-        """Return a copy of scikit-learn's fitted GaussianMixture."""
-        estimator = super().from_sklearn(fitted)
-        estimator.degenerate_ = np.asarray(estimator.weights_) == 0
-        return estimator
-
     def impute(self, X: Data) -> Floats:
         """Return a copy of `X` with each NaN replaced by its mean given the rest of its row."""
         mixture = self.mixture_
         rows = self._rows_like_fit(X, mixture.n_features)
-        n_threads = options.thread_count(self.n_threads)
+        n_threads = self._threads()
         return _native.core.impute(*mixture._density(), rows, False, n_threads)[0]
 
     def bic(self, X: Data, sample_weight: Data = None) -> float:
@@ -218,6 +211,6 @@ class GaussianMixture(MixtureFitter):
                 layout.stacked(precisions),
                 precisions,
                 "precisions_init",
-                options.thread_count(self.n_threads),
+                self._threads(),
             )
         return parts

@@ -28,7 +28,6 @@ class MixtureEstimator(Estimator):
 
     covariance_type: str
     random_state: RandomSource
-    n_threads: int | None
     weights_: Floats
     means_: Floats
     covariances_: Floats
@@ -79,7 +78,7 @@ class MixtureEstimator(Estimator):
             options.integer(n_samples, "n_samples", 1),
             self.random_state,
             shuffle=False,
-            n_threads=options.thread_count(self.n_threads),
+            n_threads=self._threads(),
         )
 
     def _stored(self, spread: str) -> tuple[Layout, Floats, Floats, Floats]:
@@ -126,7 +125,7 @@ class MixtureEstimator(Estimator):
             as_weights(sample_weight, len(rows)),
             output,
             n_parameters,
-            options.thread_count(self.n_threads),
+            self._threads(),
         )
 
     def _score_stream(self, stream: Stream, output: str, n_parameters: int) -> Any:

@@ -91,6 +91,7 @@ class BayesianRidge(Estimator):
 
     _estimator_type = "regressor"
     _locations = "coef_"
+    _routable = Estimator._routable | {"predict": "return_std"}
 
     coef_: Floats
     intercept_: Any
@@ -254,27 +255,12 @@ class BayesianRidge(Estimator):
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
 
-    def get_metadata_routing(self) -> Any:
-        """Return which metadata scikit-learn's meta-estimators should pass to each method."""
-        request = super().get_metadata_routing()
-        if not hasattr(self, "_metadata_request"):
-            request.partial_fit.add_request(param="sample_weight", alias=None)
-            request.predict.add_request(param="return_std", alias=None)
-        return request
-
-    def set_partial_fit_request(self, **aliases: bool | str | None) -> "BayesianRidge":
-        """Ask scikit-learn's meta-estimators to route weights to `partial_fit`."""
-        return self._request("partial_fit", aliases)
-
     def set_predict_request(self, **aliases: bool | str | None) -> "BayesianRidge":
         """Ask scikit-learn's meta-estimators to route `return_std` to `predict`."""
         return self._request("predict", aliases)
 
     def _as_stream(self, X: Data, y: Data, sample_weight: Data) -> Stream | None:
         return as_stream(X, sample_weight, self.n_threads, y=y, has_targets=True)
-
-    def _threads(self) -> int:
-        return options.thread_count(self.n_threads)
 
     def _settings(self) -> dict[str, Any]:
         """Return the checked arguments for the core, where None stands for "auto"."""

@@ -47,19 +47,7 @@ class OnlineLearner(Estimator):
     """A model's merit on some rows is their mean log density, or in the same units."""
 
     random_state: RandomSource
-    n_threads: int | None
     _history: History
-
-    def get_metadata_routing(self) -> Any:
-        """Return which metadata scikit-learn's meta-estimators should pass to each method."""
-        request = super().get_metadata_routing()
-        if not hasattr(self, "_metadata_request"):
-            request.partial_fit.add_request(param="sample_weight", alias=None)
-        return request
-
-    def set_partial_fit_request(self: _Self, **aliases: bool | str | None) -> _Self:
-        """Ask scikit-learn's meta-estimators to route weights to `partial_fit`."""
-        return self._request("partial_fit", aliases)
 
     def _learn(self: _Self, X: Data, sample_weight: Data) -> _Self:
         if isinstance(X, Chunks) or is_dask(X):
@@ -73,7 +61,7 @@ class OnlineLearner(Estimator):
         else:
             rows, names = as_rows(X), column_names(X)
         weights = as_weights(sample_weight, len(rows))
-        require_usable(rows, weights, options.thread_count(self.n_threads))
+        require_usable(rows, weights, self._threads())
         # Working on a copy, a failure changes nothing.
         model = copy.copy(self)
         if is_fitted:
