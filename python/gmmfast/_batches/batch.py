@@ -220,7 +220,7 @@ class Batch:
             template._log_weights(self),
             data.rows,
             data.weights,
-            template._output_name(output) if isinstance(template, GaussianMixture) else output,
+            template._output_name(output),
             n_parameters,
             out,
             self._template._threads(),

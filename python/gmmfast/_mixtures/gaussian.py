@@ -166,13 +166,7 @@ class GaussianMixture(MixtureFitter):
         return tags
 
     def _output_name(self, output: str) -> str:
-        """Return the core's name for an output, which also says what NaN means."""
         return f"{output}:{options.choice(self.missing, 'missing', MISSING)}"
-
-    def _score(
-        self, X: Data, output: str, sample_weight: Data = None, n_parameters: int = 0
-    ) -> Any:
-        return super()._score(X, self._output_name(output), sample_weight, n_parameters)
 
     def _criterion(self, name: str, X: Data, sample_weight: Data) -> float:
         self._require_fitted()

@@ -108,6 +108,10 @@ class MixtureEstimator(Estimator):
         """Return what replaces the log weights, from the attributes of a model or of a batch."""
         return None
 
+    def _output_name(self, output: str) -> str:
+        """Return the core's name for an output, which may also say what NaN means."""
+        return output
+
     def _score(
         self, X: Data, output: str, sample_weight: Data = None, n_parameters: int = 0
     ) -> Any:
@@ -123,7 +127,7 @@ class MixtureEstimator(Estimator):
             self._log_weights(self),
             rows,
             as_weights(sample_weight, len(rows)),
-            output,
+            self._output_name(output),
             n_parameters,
             self._threads(),
         )
