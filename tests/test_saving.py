@@ -172,6 +172,6 @@ def test_pickles_name_no_module_that_may_move(kind):
 
 
 def test_a_converted_variational_fit_has_no_degenerate_component(X):
-    theirs = sklearn.mixture.BayesianGaussianMixture(2, tol=1e9, random_state=0).fit(X)
+    theirs = sklearn.mixture.BayesianGaussianMixture(n_components=2, tol=1e9, random_state=0).fit(X)
     ours = gmmfast.BayesianGaussianMixture.from_sklearn(theirs)
     assert ours.degenerate_.tolist() == [False, False]
