@@ -1,5 +1,6 @@
 """Files, pickles, and models brought over from scikit-learn."""
 
+import io
 import os
 import pickle
 from pathlib import Path
@@ -104,7 +105,7 @@ def test_pickles_keep_every_bit(kind, X):
 def test_files_from_the_first_release(name):
     path = SAVED / name
     model = Mixture.load(path) if path.suffix == ".npz" else pickle.loads(path.read_bytes())
-    assert path.stem in repr(model)
+    assert path.stem.removesuffix("-online") in repr(model)
     with np.load(SAVED / "expected.npz") as expected:
         assert_close(predictions(model, expected["X"]), expected[path.stem], 1e-12)
 
@@ -152,3 +153,25 @@ def test_from_sklearn_refuses_other_things():
         GaussianMixture.from_sklearn(sklearn.cluster.KMeans())
     with pytest.raises(gmmfast.NotFittedError):
         GaussianMixture.from_sklearn(sklearn.mixture.GaussianMixture())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_pickles_name_no_module_that_may_move(kind):
+    modules = set()
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            modules.add(module)
+            return super().find_class(module, name)
+
+    with np.load(SAVED / "expected.npz") as expected:
+        model = KINDS[kind](expected["X"])
+    Recorder(io.BytesIO(pickle.dumps(model))).load()
+    assert type(model).__module__ == "gmmfast"
+    assert {m for m in modules if m.startswith("gmmfast")} <= {"gmmfast", "gmmfast._pickles"}
+
+
+def test_a_converted_variational_fit_has_no_degenerate_component(X):
+    theirs = sklearn.mixture.BayesianGaussianMixture(n_components=2, tol=1e9, random_state=0).fit(X)
+    ours = gmmfast.BayesianGaussianMixture.from_sklearn(theirs)
+    assert ours.degenerate_.tolist() == [False, False]
