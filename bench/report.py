@@ -81,7 +81,8 @@ def measure(section: Section) -> str:
     shown = "\n".join(line for line in lines if line not in hidden)
     # The chart needs the hidden rows too.
     every = " ".join(map(str, ratios.values()))
-    return f"`python -m {command}`\n\n{shown}\n\n<!-- speed-ups: {every} -->\n"
+    note = f"\n\n<!-- speed-ups: {every} -->" if every else ""
+    return f"`python -m {command}`\n\n{shown}{note}\n"
 
 
 def hardware() -> str:
@@ -98,10 +99,11 @@ def hardware() -> str:
 def draw_chart(bodies: dict[str, str]) -> None:
     from matplotlib.figure import Figure
 
+    # Our own builds are not peers.
     ratios = {
         title: [float(ratio) for ratio in found[1].split()]
         for title, body in bodies.items()
-        if (found := re.search(r"<!-- speed-ups: (\d.*) -->", body))
+        if "gmmfast:avx2" not in body and (found := re.search(r"<!-- speed-ups: (\d.*) -->", body))
     }
     figure = Figure(figsize=(8, 0.3 * len(ratios) + 1), layout="constrained")
     axes = figure.subplots()

@@ -110,7 +110,7 @@ class MomentPass {
     // With so little work for each row, only a tile in the first-level cache keeps up with memory.
     constexpr Index kFewComponents = 12;
     if (layout_.moment != Moment::covariances && n_components_ <= kFewComponents) {
-      return (1 + (Index{20} << 10) / (row_bytes * kStripRows<T>)) * kStripRows<T>;
+      return std::max<Index>((Index{24} << 10) / (row_bytes * kStripRows<T>), 1) * kStripRows<T>;
     }
     const Index rows = (Index{512} << 10) / (2 * row_bytes + n_components_ * Index{sizeof(T)});
     return layout_.moment == Moment::covariances ? std::clamp<Index>(rows, 768, 1536)

@@ -152,9 +152,9 @@ struct Recipe {
 Recipe recipe_for(const MixtureShape& shape, Index start) {
   using enum Scaling;
   using enum CovarianceType;
-  constexpr Recipe kForMatrices[] = {{standardised, diag}, {raw, {}},
-                                     {whitened, {}},       {raw, diag},
-                                     {standardised, {}},   {standardised, tied}};
+  constexpr Recipe kForMatrices[] = {
+      {standardised, diag}, {raw, diag},        {raw, {}},
+      {whitened, {}},       {standardised, {}}, {standardised, tied}};
   if (shape.n_features == 1 || shape.covariance_type == spherical) return {raw, {}};
   if (shape.covariance_type == diag) return {start % 2 == 0 ? standardised : raw, {}};
   return kForMatrices[start % std::ssize(kForMatrices)];

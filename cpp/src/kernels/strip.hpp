@@ -84,7 +84,11 @@ GMMFAST_INLINE void pack_scattered(const Rows& rows, const RowStart& row_start, 
   const Index ahead = Consecutive ? rows.row_stride * (kLanes<T> + kDistance / n_features) : 0;
   transpose_into(strip, n_features,
                  [&](Index i, Index j, int count) __attribute__((always_inline)) {
-                   if constexpr (Consecutive) prefetch(row_start(i) + j, ahead, 1);
+                   if constexpr (Consecutive) {
+                     prefetch(row_start(i) + j, ahead, 1);
+                   } else {
+                     prefetch(row_start(std::min(i + kLanes<T>, kStripRows<T> - 1)) + j, 0, 1);
+                   }
                    return load_first<T>(row_start(i) + j, count) - load_first<T>(origin + j, count);
                  });
 }
@@ -177,10 +181,11 @@ class UpcomingRows {
         selection_(rows.column_stride == 1 && row_bytes_ > kCacheLine / 2 ? selection
                                                                           : RowSelection{}) {}
 
-  /// Fetches at once what would be left after this many steps.
+  /// Fetches at once what would be left after this many steps, unless the rows are so long that
+  /// the processor would drop the requests.
   void catch_up(Index n_steps) {
     const Index steps_per_row = ceil_div(row_bytes_ + kCacheLine / 2, 2 * kCacheLine);
-    while (selection_.count * steps_per_row > n_steps) step();
+    while (steps_per_row <= 2 && selection_.count * steps_per_row > n_steps) step();
   }
 
   [[nodiscard]] bool any() const { return selection_.count > 0; }

@@ -141,6 +141,7 @@ void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x)
     }
     const double* origin = origin_.data();
     transpose_into(x, n_features_, [&](Index i, Index j, int count) __attribute__((always_inline)) {
+      prefetch(starts[std::min(i + kLanes<float>, kStripRows<float> - 1)] + j, 0, kLanes<float>);
       const auto half = [&](int first) __attribute__((always_inline)) {
         const int n = std::clamp(count - first, 0, kLanes<double>);
         return (load_first<double>(starts[i] + j + first, n) -
