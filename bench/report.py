@@ -30,6 +30,10 @@ with its checks and copies. A speed-up is against the fastest peer on that row. 
 overlap, because separated ones flatter code that skips distant rows. Random shapes come from a
 fresh seed. Of a table with more than {MOST_ROWS} rows, the weakest {MOST_ROWS} are shown; its
 summary covers all.
+
+The smallest calls and regression fits are repeated 50 times in a turn. The differences noted
+under "Every call" are on integer input, where scikit-learn's full-covariance scores differ from its
+own scores of the same values as floats.
 """
 
 
@@ -79,6 +83,8 @@ def measure(section: Section) -> str:
     ratios = {line: ratio for line in lines if (ratio := speed_up(line))}
     hidden = sorted(ratios, key=ratios.__getitem__)[MOST_ROWS:]
     shown = "\n".join(line for line in lines if line not in hidden)
+    if "| --- |" not in shown:
+        shown = f"```text\n{shown}\n```"
     # The chart needs the hidden rows too.
     every = " ".join(map(str, ratios.values()))
     note = f"\n\n<!-- speed-ups: {every} -->" if every else ""

@@ -30,6 +30,10 @@ class Problem:
     y: Array
     call: str
 
+    @property
+    def repeats(self) -> int:
+        return 50 if self.call == "fit" and self.X.size <= 10_000 else 1
+
     def trial(self) -> Problem:
         return replace(self, X=self.X[:20_000, :300], y=self.y[:20_000])
 
@@ -37,7 +41,12 @@ class Problem:
 def estimator_turn(model: Any, problem: Problem) -> Turn:
     X, y = problem.X, problem.y
     if problem.call == "fit":
-        return Turn(lambda: model.fit(X, y), lambda fit: Outcome(1, {"coefficients": fit.coef_}))
+        # One fit this small would time little but the cold caches of a process that just woke.
+        repeats = problem.repeats
+        return Turn(
+            lambda: [model.fit(X, y) for _ in range(repeats)][-1],
+            lambda fit: Outcome(repeats, {"coefficients": fit.coef_}),
+        )
     model.fit(X[:TRAINING_ROWS], y[:TRAINING_ROWS])
     return_std = problem.call == "predict-std"
     model.predict(X[:1], return_std=return_std)  # Whatever is built once counts as fitting.
@@ -68,7 +77,9 @@ def cases(options: Namespace) -> Iterator[Case]:
         for dtype in common.chosen_dtypes(options):
             name = f"{options.call}, {n_samples} × {n_features}, {dtype}"
             problem = Problem(X.astype(dtype), y.astype(dtype), options.call)
-            yield Case(name, problem, 1, TOLERANCES[dtype], binding=dtype == "float64")
+            yield Case(
+                name, problem, problem.repeats, TOLERANCES[dtype], binding=dtype == "float64"
+            )
 
 
 def parse_shape(text: str) -> tuple[int, ...]:
