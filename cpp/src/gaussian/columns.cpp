@@ -24,7 +24,8 @@ double smallest_gap(const Dataset& rows, Index j, const Team& team) {
   // Most columns that get here hold few distinct values, which this table keeps out of the sort.
   constexpr unsigned kTableBits = 11;
   std::vector<double> seen(
-      std::min<Index>(1U << kTableBits, std::bit_ceil(std::size_t(rows.n_samples))), kInfinity);
+      std::min<std::size_t>(1U << kTableBits, std::bit_ceil(std::size_t(rows.n_samples))),
+      kInfinity);
   std::vector<double> values;
   // Among this many distinct values, spread evenly over the rows, the smallest gap is as good as
   // none.

@@ -26,7 +26,8 @@ RetryingEm::RetryingEm(EmStep& step, Estimate start, bool accelerate)
 
 double RetryingEm::step() {
   const bool jumped = better_.has_value();
-  if (better_) em_ = ConvergingEm(*step_, *std::exchange(better_, std::nullopt), settings_);
+  if (better_) em_ = ConvergingEm(*step_, std::move(*better_), settings_);
+  better_.reset();
   const double objective = em_.step();
   restarted_ = em_.restarted() && (!jumped || objective < last_objective_);
   last_objective_ = objective;

@@ -64,7 +64,8 @@ void draw_rows(const MixtureShape& shape, std::span<const double> means,
     unpack_strip(rows, d, strip.count, destination + strip.first * d);
   };
   Supervisor supervisor(execution);
-  const Blocks blocks(ends.back(), static_cast<double>(10 * d + triangle / 16), kStripRows<double>);
+  const Blocks blocks(ends.back(), static_cast<double>(160 * d + triangle) / 16,
+                      kStripRows<double>);
   blocks.for_each(Team(supervisor), [&](RowRange block) {
     for (Index first = block.first; first < block.end();) {
       const Index k = std::ranges::upper_bound(ends, first) - ends.begin();

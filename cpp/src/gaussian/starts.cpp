@@ -54,7 +54,7 @@ std::vector<float> rescaled(const Source& source, Scaling scaling, const Team& t
   std::vector<double> factor(overall.covariances.size());
   factorise(shape, overall.covariances.data(), factor.data());
   std::vector<float> values(rows.n_samples * d);
-  team.for_each(rows.n_samples, static_cast<double>(d + shape.covariance_size() / 8),
+  team.for_each(rows.n_samples, static_cast<double>(8 * d + shape.covariance_size()) / 8,
                 [&](Index row) {
                   float* out = &values[row * d];
                   for (Index i = 0; i < d; ++i) {

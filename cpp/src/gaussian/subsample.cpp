@@ -65,7 +65,10 @@ Rows Subsample::draw(const Problem& problem, Index size, Random random, const Te
     double until_mark = mark;
     for (Index row = 0; row < rows.n_samples; ++row) {
       const double chance = std::min(chance_of(row), 1.0);
-      if (chance < 1 && (until_mark -= chance) >= 0) continue;
+      if (chance < 1) {
+        until_mark -= chance;
+        if (until_mark >= 0) continue;
+      }
       chosen.push_back(row);
       weights_.push_back(rows.weight(row) / chance);
       if (chance == 1) continue;

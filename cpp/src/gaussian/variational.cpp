@@ -17,11 +17,18 @@ namespace {
 using std::numbers::ln2;
 constexpr double kLogTwoPi = 1.8378770664093453;
 
+double log_gamma(double x) {
+  return std::lgamma(x);  // NOLINT(concurrency-mt-unsafe): it sets a global sign that nobody reads.
+}
+
 /// For x > 0, to about 1e-15.
 double digamma(double x) {
   if (!(x > 0)) return std::numeric_limits<double>::quiet_NaN();
   double shift = 0;
-  for (; x < 12; x += 1) shift -= 1 / x;
+  while (x < 12) {
+    shift -= 1 / x;
+    x += 1;
+  }
   const double u = 1 / (x * x);
   const double series =
       u * (1.0 / 12 -
@@ -76,7 +83,7 @@ std::vector<double> weight_logs(const Posterior& posterior, const Log& log_of) {
 double log_normalisers(const Mixture& mixture, const Posterior& posterior) {
   const auto d = static_cast<double>(mixture.n_features);
   const bool sticks = !posterior.rest_concentration.empty();
-  double sum = sticks ? 0 : std::lgamma(total(posterior.concentration));
+  double sum = sticks ? 0 : log_gamma(total(posterior.concentration));
   for (Index k = 0; k < mixture.n_components; ++k) {
     const double degrees = posterior.degrees_of_freedom[k];
     const double log_root =
@@ -84,11 +91,11 @@ double log_normalisers(const Mixture& mixture, const Posterior& posterior) {
     sum += d / 2 * std::log(posterior.mean_precision[k]) -
            degrees * (log_root + d / 2 * (ln2 - std::log(degrees)));
     sum -= sum_of(mixture.n_features,
-                  [&](Index j) { return std::lgamma((degrees - static_cast<double>(j)) / 2); });
-    sum -= std::lgamma(posterior.concentration[k]);
+                  [&](Index j) { return log_gamma((degrees - static_cast<double>(j)) / 2); });
+    sum -= log_gamma(posterior.concentration[k]);
     if (!sticks) continue;
     const double rest = posterior.rest_concentration[k];
-    sum += std::lgamma(posterior.concentration[k] + rest) - std::lgamma(rest);
+    sum += log_gamma(posterior.concentration[k] + rest) - log_gamma(rest);
   }
   return sum;
 }
