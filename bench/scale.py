@@ -2,6 +2,7 @@
 
 import multiprocessing
 import re
+import statistics
 import time
 import warnings
 from collections.abc import Callable
@@ -67,17 +68,17 @@ def megabytes(field: str) -> float:
 
 
 def measure(prepare: Callable[[int], Call], n: int) -> tuple[float, float]:
-    """Seconds, and the most megabytes that the call added, its results included."""
+    """Median seconds, and the most megabytes that the call added, its results included."""
     warnings.simplefilter("ignore")
     call = prepare(n)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = megabytes("VmRSS")
     times: list[float] = []
-    while sum(times) < 1.5 and len(times) < 5:
+    for _ in range(3):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-    return min(times), megabytes("VmHWM") - before
+    return statistics.median(times), megabytes("VmHWM") - before
 
 
 def in_new_process(prepare: Callable[[int], Call], n: int) -> tuple[float, float]:

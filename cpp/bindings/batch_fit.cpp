@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 #include <tuple>
+#include <utility>
 
 #include "batch_rows.hpp"
 #include "topics.hpp"
@@ -18,24 +19,47 @@ class Histories {
     std::fill_n(extent_, 2 * size, 0);
   }
 
-  /// Not safe for threads.
+  /// Guards whatever belongs to dataset i.
+  [[nodiscard]] std::scoped_lock<std::mutex> lock(Index i) {
+    return std::scoped_lock(shelf_of(i).mutex);
+  }
+
+  /// Call it under lock(i).
   void set(Index i, const Trace& trace) {
-    extent_[2 * i] = std::ssize(values_);
+    std::deque<double>& values = shelf_of(i).values;
+    extent_[2 * i] = std::ssize(values);
     extent_[2 * i + 1] = std::ssize(trace.objectives);
-    values_.insert(values_.end(), trace.objectives.begin(), trace.objectives.end());
+    values.insert(values.end(), trace.objectives.begin(), trace.objectives.end());
   }
 
   void move_to(py::dict& result) {
-    Doubles values(std::ssize(values_));
-    // Piece by piece, so that the two copies never both take up memory.
-    for (double* out = values.mutable_data(); !values_.empty(); values_.pop_front())
-      *out++ = values_.front();
+    Index size = 0;
+    for (Shelf& shelf : shelves_)
+      shelf.start = std::exchange(size, size + std::ssize(shelf.values));
+    for (Index i = 0; i < extents_.shape(0); ++i) extent_[2 * i] += shelf_of(i).start;
+    Doubles values(size);
+    double* out = values.mutable_data();
+    for (Shelf& shelf : shelves_) {
+      out = std::ranges::copy(shelf.values, out).out;
+      shelf.values.clear();
+    }
     result["objectives"] = values;
     result["extents"] = extents_;
   }
 
  private:
-  std::deque<double> values_;
+  /// A thread fits a run of neighbours, so it mostly has a shelf to itself.
+  struct alignas(64) Shelf {
+    std::mutex mutex;
+    std::deque<double> values;
+    Index start = 0;
+  };
+  static constexpr Index kShelves = 61;
+  static constexpr Index kNeighbours = 64;
+
+  Shelf& shelf_of(Index i) { return shelves_[i / kNeighbours % kShelves]; }
+
+  std::array<Shelf, kShelves> shelves_;
   py::array_t<Index> extents_;  ///< (size, 2) where each fit's objectives start, and how many.
   Index* extent_;
 };
@@ -53,7 +77,7 @@ class Selector {
         n_candidates_(n_candidates),
         best_(size, {2, 0, 0, 0}) {}
 
-  /// Returns whether this is the best so far. Not safe for threads.
+  /// Returns whether this is the best so far. One dataset must not get two offers at once.
   bool offer(Index job, const GaussianMixtureFit& fit, const Score& score) {
     const auto candidate = static_cast<int>(job % n_candidates_);
     const double n_parameters = n_parameters_[candidate];
@@ -126,14 +150,13 @@ py::dict fit_mixtures(const py::object& datasets, const py::object& weights,
   Histories histories(rows.size());
   std::optional<Selector> selector;
   if (!selection.is_none()) selector.emplace(selection.cast<py::dict>(), rows.size(), n_candidates);
-  std::mutex mutex;
   const auto keep = [&](Index job, const GaussianMixtureFit& fit, const Score& score) {
     const Index i = job / n_candidates;
     rows.count_finished();
-    std::unique_lock lock(mutex);
+    const auto lock = histories.lock(i);
     if (selector && !selector->offer(job, fit, score)) return;
     histories.set(i, fit.trace);
-    if (!selector) lock.unlock();
+
     const auto values = values_of(fit);
     for (const auto& [field, destination] : wanted) destination.write_row(i, values[field].values);
     degenerate.write_row(i, std::span(fit.degenerate));
@@ -172,7 +195,6 @@ py::dict fit_clusterings(const py::object& datasets, const py::object& weights,
   const Destination labels = output("labels");
   const Destination converged = output("converged");
   Histories histories(rows.size());
-  std::mutex mutex;
   const auto keep = [&](Index i, const KMeansFit& fit, const Label* found) {
     centres.write_row(i, std::span(fit.centres));
     totals.write_row(i, std::span(fit.weights));
@@ -180,7 +202,7 @@ py::dict fit_clusterings(const py::object& datasets, const py::object& weights,
     labels.write(rows.rows_before(i), found, rows[i].n_samples);
     write_converged(converged, i, fit.trace);
     rows.count_finished();
-    const std::scoped_lock lock(mutex);
+    const auto lock = histories.lock(i);
     histories.set(i, fit.trace);
   };
   const Execution execution = rows.execution(n_threads, progress);

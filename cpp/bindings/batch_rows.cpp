@@ -40,9 +40,10 @@ Batch BatchRows::jobs(Index per_dataset) {
           }};
 }
 
-Execution BatchRows::execution(int n_threads, const py::object& progress) const {
+Execution BatchRows::execution(int n_threads, const py::object& progress) {
   Execution result = to_execution(n_threads);
-  if (progress.is_none()) return result;
+  counting_ = !progress.is_none();
+  if (!counting_) return result;
   result.poll = [this, &progress, check_signals = result.poll] {
     check_signals();
     const py::gil_scoped_acquire gil;

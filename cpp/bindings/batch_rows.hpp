@@ -26,9 +26,11 @@ class BatchRows {
 
   /// This many jobs for each dataset in turn.
   Batch jobs(Index per_dataset = 1);
-  void count_finished() { n_finished_.fetch_add(1, std::memory_order_relaxed); }
+  void count_finished() {
+    if (counting_) n_finished_.fetch_add(1, std::memory_order_relaxed);
+  }
   /// Also calls progress(number of jobs finished) now and then, unless it is None.
-  [[nodiscard]] Execution execution(int n_threads, const py::object& progress) const;
+  [[nodiscard]] Execution execution(int n_threads, const py::object& progress);
   /// From job to message.
   [[nodiscard]] py::dict errors() const;
 
@@ -40,6 +42,7 @@ class BatchRows {
   std::vector<Rows> listed_;
   std::vector<Index> rows_before_;
 
+  bool counting_ = false;  ///< Threads fight over the count, so it is kept only if wanted.
   std::atomic<Index> n_finished_ = 0;
   std::mutex mutex_;
   std::map<Index, std::string> errors_;
