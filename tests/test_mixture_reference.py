@@ -8,7 +8,7 @@ import functools
 import numpy as np
 import pytest
 
-from gmmfast import reference
+from gmmfast import Mixture, reference
 from support import (
     AFTER_FIFTY_STEPS,
     AFTER_ONE_STEP,
@@ -41,6 +41,7 @@ SWEEPS = {
     ],
     "features": [(251, d, 3) for d in [*range(1, 51), *around(56, 64, 72, 96, 128), 161]],
     "components": [(203, d, k) for d in (2, 11) for k in [*range(1, 19), *around(32, 64)]],
+    "many components": [(403, d, k) for d in (8, 13, 16, 25, 57) for k in (12, 16, 17, 18)],
     "large": [(40_003, 2, 5), (4001, 19, 9), (1201, 33, 130), (901, 67, 61), (701, 259, 5)],
 }
 LONG_FITS = [(401, 1, 3), (503, 2, 5), (701, 5, 4), (901, 9, 3), (1001, 19, 3), (1201, 43, 2)]
@@ -69,6 +70,23 @@ def test_one_step(sweep, weighted, covariance_type, dtype):
         X, start, weights, expected = problem(shape, covariance_type, dtype, weighted, 1)
         model = em_steps(X, start, 1, weights, RIDGE)
         assert_matches_reference(model, expected, AFTER_ONE_STEP[dtype], f"at {shape}")
+
+
+@pytest.mark.parametrize("n_features", [9, 26, 60])
+@pytest.mark.parametrize("spread", [0, 3], ids=["overlapping", "separated"])
+def test_one_step_with_near_and_far_components(n_features, spread, covariance_type, dtype):
+    """The near ones take moments about one point, and the far ones each about its own."""
+    X = overlapping(2400, n_features, 4)
+    groups = np.arange(len(X)) % 24
+    X += spread * np.random.default_rng(0).standard_normal((24, n_features))[groups]
+    X[groups == 3, 0] += 500
+    X[groups == 11, 0] -= 500
+    X = X.astype(dtype)
+    means = np.array([X[groups == k].mean(axis=0, dtype=np.float64) for k in range(24)])
+    even = start_for(X, 24, covariance_type, means)
+    start = Mixture(np.full(24, 1 / 24), means, even.covariances, covariance_type)
+    expected = reference_steps(X, start, 1, None, RIDGE)
+    assert_matches_reference(em_steps(X, start, 1, None, RIDGE), expected, AFTER_ONE_STEP[dtype])
 
 
 @pytest.mark.parametrize("weighted", [False, True], ids=["unweighted", "weighted"])

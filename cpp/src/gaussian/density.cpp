@@ -83,7 +83,7 @@ double e_step_cycles(const MixtureShape& shape, Precision precision) {
 template <class T>
 Density<T>::Density(const MixtureView& mixture, Options options, const Team& team)
     : shape_(mixture),
-      along_features_(!mixture.has_matrices() &&
+      along_features_(!mixture.has_matrices() && !options.in_columns &&
                       prefers_rows<T>(mixture.n_features, mixture.n_components)),
       stride_(round_up(shape_.n_features, along_features_ ? kLanes<T> : 1)) {
   const Index n_components = shape_.n_components;

@@ -21,6 +21,7 @@ class Density {
   struct Options {
     bool subtract_first = false;  ///< Whatever the distances.
 
+    bool in_columns = false;     ///< Use Tile::columns(), whatever the shape.
     bool exponent_only = false;  ///< Leave out the weights and normalising constants.
   };
 

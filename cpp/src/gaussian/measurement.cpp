@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gaussian/covariance.hpp"
+#include "kernels/sum_of.hpp"
 
 namespace gmmfast {
 namespace {
@@ -69,6 +70,12 @@ std::vector<double> covariances_from_scatter(const Measurement& measurement,
   return covariances;
 }
 
+/// One over feature j's variance in component k, given the other features.
+double precision_along(const MixtureView& mixture, Index k, Index j) {
+  const double* row = &mixture.precisions_cholesky[variance_index(mixture, k, j)];
+  return dot(row, row, mixture.has_matrices() ? mixture.n_features - j : 1);
+}
+
 }  // namespace
 
 Measurer::Measurer(const Source& source, const MixtureShape& shape, double ridge, const Team& team)
@@ -85,7 +92,8 @@ Measurement Measurer::measure(const MixtureView& mixture, std::span<const double
       overall_ = measure_overall(*source_, CovarianceType::full, team_);
     }
     if (can_subtract_from_total(covariances)) {
-      const MomentRequest request{mixture, mixture.means, Moment::means, precision_};
+      const MomentRequest request{mixture, anchors_for(mixture, Moment::means), Moment::means,
+                                  precision_};
       Measurement measurement = run(request);
       if (is_precise(measurement, request, covariances) &&
           can_subtract_from_total(measurement.covariances)) {
@@ -93,14 +101,41 @@ Measurement Measurer::measure(const MixtureView& mixture, std::span<const double
       }
     }
   }
-  return measure(mixture, mixture.means, covariances);
+  return measure(mixture, anchors_for(mixture, highest_moment()), covariances);
+}
+
+std::span<const double> Measurer::anchors_for(const MixtureView& mixture, Moment moment) {
+  const Index d = shape_.n_features;
+  const MomentLayout layout{moment, d};
+  if (!source_->is_complete() || !gains_from_shared_anchor(layout, shape_.n_components))
+    return mixture.means;
+  // About the first mean, so that it is exact in a constant column.
+  std::vector<double> centroid(d);
+  for (Index k = 1; k < shape_.n_components; ++k) {
+    for (Index j = 0; j < d; ++j)
+      centroid[j] += mixture.weights[k] * (mixture.means[k * d + j] - mixture.means[j]);
+  }
+  for (Index j = 0; j < d; ++j) centroid[j] += mixture.means[j];
+
+  // This leaves room for a variance to shrink before is_precise objects.
+  const double limit = cancellation_limit(precision_) / 4;
+  anchors_.assign(mixture.means.begin(), mixture.means.end());
+  Index n_near = 0;
+  for (Index k = 0; k < shape_.n_components; ++k) {
+    bool is_near = true;
+    for (Index j = 0; j < d && is_near; ++j) {
+      const double gap = mixture.means[k * d + j] - centroid[j];
+      is_near = gap * gap * precision_along(mixture, k, j) <= limit;
+    }
+    if (is_near) std::ranges::copy(centroid, &anchors_[k * d]);
+    n_near += static_cast<Index>(is_near);
+  }
+  return gains_from_shared_anchor(layout, n_near) ? anchors_ : mixture.means;
 }
 
 Measurement Measurer::measure(const Assignment& assignment, std::span<const double> anchors,
                               std::span<const double> old_covariances) {
-  MomentRequest request{assignment, anchors,
-                        shape_.has_matrices() ? Moment::covariances : Moment::variances,
-                        precision_};
+  MomentRequest request{assignment, anchors, highest_moment(), precision_};
   Measurement measurement = run(request);
   // Each repeat brings an anchor some fifteen digits closer.
   constexpr int kMostRepeats = 4;

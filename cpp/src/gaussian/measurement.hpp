@@ -46,6 +46,11 @@ class Measurer {
   void raise_precision() { precision_ = Precision::float64; }
 
  private:
+  [[nodiscard]] Moment highest_moment() const {
+    return shape_.has_matrices() ? Moment::covariances : Moment::variances;
+  }
+  /// The old means; but those near the centroid are replaced by it, if that makes the pass faster.
+  std::span<const double> anchors_for(const MixtureView& mixture, Moment moment);
   Measurement run(const MomentRequest& request) const;
   [[nodiscard]] bool is_precise(const Measurement& measurement, const MomentRequest& request,
                                 std::span<const double> old_covariances) const;
@@ -57,6 +62,7 @@ class Measurer {
   MixtureShape shape_;
   double ridge_;
   std::vector<double> slack_;
+  std::vector<double> anchors_;
   Team team_;
   Precision precision_;
   Measurement overall_;  ///< Of all rows as one component; for tied covariances, when first needed.

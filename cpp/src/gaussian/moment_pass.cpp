@@ -1,6 +1,7 @@
 #include "gaussian/moment_pass.hpp"
 
 #include <limits>
+#include <ranges>
 #include <vector>
 
 #include "blocks.hpp"
@@ -8,9 +9,35 @@
 #include "gaussian/responsibilities.hpp"
 #include "kernels/lane_moments.hpp"
 #include "kernels/row_moments.hpp"
+#include "kernels/shared_moments.hpp"
 
 namespace gmmfast {
 namespace {
+
+/// Above this many sums, threads share one set instead of each having its own.
+constexpr Index kMostCopiedSums = Index{1} << 17;
+
+/// The components whose anchor is the most common one, if there are enough to gain from that.
+std::vector<Index> components_sharing(MomentLayout layout, std::span<const double> anchors) {
+  const Index d = layout.n_features;
+  const Index n_components = std::ssize(anchors) / d;
+  if (!gains_from_shared_anchor(layout, n_components)) return {};
+  const auto same = [&](Index a, Index b) {
+    return std::ranges::equal(anchors.subspan(a * d, d), anchors.subspan(b * d, d));
+  };
+  // Boyer and Moore's majority vote.
+  Index leader = 0;
+  for (Index k = 0, lead = 0; k < n_components; ++k) {
+    if (lead == 0) leader = k;
+    lead += same(k, leader) ? 1 : -1;
+  }
+  std::vector<Index> sharing;
+  for (Index k = 0; k < n_components; ++k) {
+    if (same(k, leader)) sharing.push_back(k);
+  }
+  if (!gains_from_shared_anchor(layout, std::ssize(sharing))) return {};
+  return sharing;
+}
 
 template <class T>
 class MomentPass {
@@ -18,18 +45,20 @@ class MomentPass {
   MomentPass(const Dataset& rows, const MomentRequest& request, const Team& team)
       : rows_(rows),
         team_(team),
-
         layout_{request.moment, rows.n_features},
         n_features_(rows.n_features),
         n_components_(std::ssize(request.anchors) / n_features_),
         row_vectors_(vectors_per_row<T>(n_features_)),
         along_lanes_(prefers_lanes()),
-        responsibilities_(rows, request, team),
+        sharing_(components_sharing(layout_, request.anchors)),
+        responsibilities_(rows, request, !sharing_.empty(), team),
         negligible_(request.careful ? kCarefulNegligible : kNegligible),
         cycles_per_row_(pass_cycles(
             {request.moment == Moment::covariances ? CovarianceType::full : CovarianceType::diag,
              n_components_, n_features_},
             request.precision)) {
+    std::ranges::set_difference(std::views::iota(Index{0}, n_components_), sharing_,
+                                std::back_inserter(apart_));
     std::fill_n(anchors_.reserve(n_components_ * row_vectors_), n_components_ * row_vectors_,
                 Vec<T>{});
     for (Index k = 0; k < n_components_; ++k) {
@@ -45,14 +74,13 @@ class MomentPass {
     if (!along_lanes_ && n_components_ > 1 && std::ssize(sums) > kMostCopiedSums) {
       sum_by_component(sums);
     } else {
-      const Index tile_rows = along_lanes_ ? lane_tile_rows() : row_tile_rows();
       const Blocks blocks(rows_.n_samples, cycles_per_row_, kStripRows<T>, least_block_rows());
       blocks.sum(team_, sums, [&](RowRange block, double* partial) {
         const FlushSubnormals flush;
         if (along_lanes_) {
-          sum_along_lanes(block, even_pieces(block.count, tile_rows), partial);
+          sum_along_lanes(block, even_pieces(block.count, tile_rows()), partial);
         } else {
-          sum_along_features(block, even_pieces(block.count, tile_rows), partial);
+          sum_along_features(block, even_pieces(block.count, tile_rows()), partial);
         }
       });
     }
@@ -65,8 +93,6 @@ class MomentPass {
   /// The share of a component's mass that may be skipped.
   static constexpr T kNegligible = (sizeof(T) == 4 ? 2 : 8) * std::numeric_limits<T>::epsilon();
   static constexpr T kCarefulNegligible = T(1e-30);
-  /// Above this many sums, threads share one set instead of each having its own.
-  static constexpr Index kMostCopiedSums = Index{1} << 17;
 
   struct Scratch {
     Buffer<Column<T>> shares;
@@ -97,6 +123,11 @@ class MomentPass {
     return n_features_ <= kAlways ||
            (n_features_ <= most_features &&
             n_components_ * layout_.size() * Index{sizeof(Vec<T>)} <= kMostSumBytes);
+  }
+
+  [[nodiscard]] Index tile_rows() const {
+    if (!sharing_.empty()) return SharedMoments<T>::kTileRows;
+    return along_lanes_ ? lane_tile_rows() : row_tile_rows();
   }
 
   [[nodiscard]] Index lane_tile_rows() const {
@@ -136,24 +167,35 @@ class MomentPass {
     return {rows_, {range.first, range.count}, responsibilities_.origin(), row_storage};
   }
 
+  void add_sharing(Tile<T>& x, const TileShares<T>& tile, double* sums) const {
+    SharedMoments<T>(layout_, x, tile, anchor(sharing_[0])).add(sharing_, sums);
+  }
+
   void sum_along_lanes(RowRange block, Index tile_rows, double* sums) const {
-    const Index n_sums = n_components_ * layout_.size();
+    const Index size = layout_.size();
+    const Index n_lane_sums = std::ssize(apart_) * size + kLanes<T>;
     Scratch& memory = scratch();
-    Vec<T>* lane_sums = memory.lane_sums.reserve(round_up(n_sums, kLanes<T>));
-    std::fill_n(lane_sums, round_up(n_sums, kLanes<T>), Vec<T>{});
+    Vec<T>* lane_sums = memory.lane_sums.reserve(n_lane_sums);
+    std::fill_n(lane_sums, n_lane_sums, Vec<T>{});
     Vec<T>* kept =
         memory.rows.reserve(LaneMoments<T>::scratch_size(n_features_, strips_for<T>(tile_rows)));
     block.in_pieces(tile_rows, [&](RowRange range) {
       Tile<T> x = tile_of(range);
       const TileShares<T> tile = memory.tile(range.count, n_components_);
-      sums[n_sums] += responsibilities_.fill(range, x, tile);
+      sums[n_components_ * size] += responsibilities_.fill(range, x, tile);
+      if (!sharing_.empty()) add_sharing(x, tile, sums);
       const LaneMoments<T> moments(layout_, x, tile, kept);
-      for (Index k = 0; k < n_components_; ++k) {
-        moments.add(k, anchor(k), lane_sums + k * layout_.size());
+      for (Index i = 0; i < std::ssize(apart_); ++i) {
+        moments.add(apart_[i], anchor(apart_[i]), lane_sums + i * size);
       }
     });
-    for (Index i = 0; i < n_sums; i += kLanes<T>) {
-      add_lanes(sum_lanes_of_each<T>(lane_sums + i), n_sums - i, sums + i);
+    // Without gaps between the components, their sums are one run.
+    const Index run = sharing_.empty() ? n_components_ : 1;
+    for (Index i = 0; i < std::ssize(apart_); i += run) {
+      for (Index m = 0; m < run * size; m += kLanes<T>) {
+        add_lanes(sum_lanes_of_each<T>(lane_sums + i * size + m), run * size - m,
+                  sums + apart_[i] * size + m);
+      }
     }
   }
 
@@ -166,9 +208,23 @@ class MomentPass {
       const TileShares<T> tile = scratch().tile(range.count, n_components_);
       Tile<T> x = tile_of(range);
       sums[n_components_ * layout_.size()] += responsibilities_.fill(range, x, tile);
+      const bool together = !sharing_.empty() && is_dense(tile);
+      if (together) add_sharing(x, tile, sums);
+      if (together && apart_.empty()) return;
       const RowMoments<T> moments(layout_, x.rows(), tile, negligible_, x.ahead());
-      for (Index k = 0; k < n_components_; ++k) add_component(moments, k, sums);
+      for (const Index k : apart_) add_component(moments, k, sums);
+      if (together) return;
+      for (const Index k : sharing_) add_component(moments, k, sums);
     });
+  }
+
+  /// Whether, judging by the first strip, RowMoments could skip too few rows to be the faster.
+  [[nodiscard]] bool is_dense(const TileShares<T>& tile) const {
+    const Vec<T> threshold = broadcast(negligible_ / static_cast<T>(n_components_));
+    Index n_skipped = 0;
+    for (const Index k : sharing_)
+      n_skipped += std::popcount(lanes_not_above(tile.shares[k][0], threshold));
+    return 5 * n_skipped < 3 * kLanes<T> * std::ssize(sharing_);
   }
 
   /// Threads split a stretch of rows for the E-step, then split the components for the moments.
@@ -207,12 +263,13 @@ class MomentPass {
 
   const Dataset& rows_;
   const Team& team_;
-
   MomentLayout layout_;
   Index n_features_;
   Index n_components_;
   Index row_vectors_;
   bool along_lanes_;
+  std::vector<Index> sharing_;  ///< The components for SharedMoments.
+  std::vector<Index> apart_;    ///< The others.
   Responsibilities<T> responsibilities_;
   T negligible_;
   double cycles_per_row_;
@@ -223,6 +280,14 @@ class MomentPass {
 
 double pass_cycles(const MixtureShape& shape, Precision precision) {
   return 2 * e_step_cycles(shape, precision);
+}
+
+bool gains_from_shared_anchor(MomentLayout layout, Index n_components) {
+  if (n_components * layout.size() >= kMostCopiedSums) return false;
+  // The terms are written once and read for each component, so it takes many to repay that.
+  const Index d = layout.n_features;
+  if (layout.moment == Moment::covariances) return n_components >= 16 && d >= 8 && d <= 16;
+  return n_components >= 12 && d >= (layout.moment == Moment::means ? 8 : 24);
 }
 
 Statistics moment_pass(const Dataset& rows, const MomentRequest& request, const Team& team) {

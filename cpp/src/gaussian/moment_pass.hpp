@@ -32,6 +32,9 @@ struct MomentRequest {
 /// About how many cycles one row takes.
 double pass_cycles(const MixtureShape& shape, Precision precision);
 
+/// Whether a pass is faster if this many components have the very same anchor.
+bool gains_from_shared_anchor(MomentLayout layout, Index n_components);
+
 /// The result is non-finite if the rows are, or if the arithmetic overflows.
 Statistics moment_pass(const Dataset& rows, const MomentRequest& request, const Team& team);
 

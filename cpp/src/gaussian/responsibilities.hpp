@@ -14,11 +14,15 @@ namespace gmmfast {
 template <class T>
 class Responsibilities {
  public:
-  Responsibilities(const Dataset& rows, const MomentRequest& request, const Team& team)
+  /// `in_columns` says that the moments will need Tile::columns() in any case.
+  Responsibilities(const Dataset& rows, const MomentRequest& request, bool in_columns,
+                   const Team& team)
       : rows_(&rows), assignment_(&request.assignment) {
     if (const auto* mixture = std::get_if<MixtureView>(assignment_)) {
-      density_.emplace(*mixture, typename Density<T>::Options{.subtract_first = request.careful},
-                       team);
+      density_.emplace(
+          *mixture,
+          typename Density<T>::Options{.subtract_first = request.careful, .in_columns = in_columns},
+          team);
       origin_ = density_->origin();
     } else {
       const Index padded = round_up(rows.n_features, kLanes<T>);

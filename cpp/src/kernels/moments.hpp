@@ -1,4 +1,4 @@
-// What the two moment kernels, lane_moments.hpp and row_moments.hpp, read and write.
+// What the moment kernels (lane_moments, row_moments and shared_moments) read and write.
 #pragma once
 
 #include <cstdint>

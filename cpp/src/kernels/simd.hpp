@@ -50,6 +50,15 @@ GMMFAST_INLINE Vec<T> broadcast(T value) {
   return Eigen::internal::pset1<Vec<T>>(value);
 }
 
+/// Makes the compiler load a value once. GCC would read it from memory again for each use.
+template <class V>
+GMMFAST_INLINE V in_register(V value) {
+#ifdef __x86_64__
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
 /// a * b + c
 template <class V>
 GMMFAST_INLINE V mul_add(V a, V b, V c) {
