@@ -1,4 +1,4 @@
-"""Real data in its own units. The list and each K were fixed before the defaults were tuned."""
+"""Real data in its own units. Each list and each K was fixed before it was first measured."""
 
 from collections.abc import Callable
 
@@ -65,4 +65,33 @@ DATASETS: dict[str, tuple[Callable[[], Array], int]] = {
     "diamonds": (table("ggplot2", "diamonds", *DIAMOND), 8),
     "pixels": (pixels, 8),
     "flights": (table("nycflights13", "flights", *FLIGHT), 6),
+}
+
+
+def coffee_patches() -> Array:
+    windows = np.lib.stride_tricks.sliding_window_view(photograph("coffee"), (2, 2, 3))
+    return windows.reshape(-1, 12)[::2].astype(np.float64)
+
+
+ATHLETE = ("rcc", "wcc", "hc", "hg", "ferr", "bmi", "ssf", "pcBfat", "lbm", "ht", "wt")
+WEATHER = ("temp", "dewp", "humid", "wind_speed", "pressure")
+SCHOOL = ("students", "teachers", "calworks", "lunch", "expenditure", "income", "read", "math")
+COLLEGE = ("Apps", "Accept", "Enroll", "Outstate", "Room.Board", "Books", "Personal", "Expend")
+JOURNEY = ("dep_time", "sched_dep_time", "arr_time", "sched_arr_time", *FLIGHT)
+
+# The defaults were tuned on the sets above, and chosen without these.
+HELD_OUT: dict[str, tuple[Callable[[], Array], int]] = {
+    "athletes": (table("DAAG", "ais", *ATHLETE), 2),
+    "geyser": (table("MASS", "geyser", "waiting", "duration"), 3),
+    "schools": (table("AER", "CASchools", *SCHOOL), 3),
+    "Pima": (table("MASS", "Pima.te", "glu", "bp", "skin", "bmi", "ped", "age"), 3),
+    "colleges": (table("ISLR", "College", *COLLEGE), 4),
+    "returns": (table("MASS", "SP500", "dat"), 3),
+    "storms": (table("dplyr", "storms", "lat", "long", "wind", "pressure"), 7),
+    "weather": (table("nycflights13", "weather", *WEATHER), 6),
+    "wages": (table("AER", "CPS1988", "wage", "education", "experience"), 4),
+    "films": (table("ggplot2movies", "movies", "year", "length", "rating", "votes"), 5),
+    "astronaut": (lambda: photograph("astronaut").reshape(-1, 3).astype(np.float64), 10),
+    "colour patches": (coffee_patches, 6),
+    "journeys": (table("nycflights13", "flights", *JOURNEY), 8),
 }
