@@ -1,5 +1,7 @@
 """The automatic settings give the right answer on inputs that commonly go wrong."""
 
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -256,3 +258,26 @@ def test_only_the_automatic_floor_warns_of_collapse():
 
 def test_numeric_tol_keeps_the_limit_of_scikit_learn(X):
     assert fit_unfinished(GaussianMixture(3, tol=0), X).n_iter_ == 100
+
+
+def test_wild_rows_in_one_component_do_not_widen_the_floor_of_another():
+    X = np.r_[q(1000), np.full((300, 1), 6.0), column([1e7, 3e7, -2e7])]
+    start = Mixture([0.7, 0.29, 0.01], column([0, 6, 0]), [1, 0.1, 1e14], "spherical")
+    model = GaussianMixture(3, covariance_type="spherical", init_params=start)
+    with pytest.warns(ConvergenceWarning, match="collapsed"):
+        model.fit(X)
+    assert model.degenerate_.tolist() == [False, True, False]
+    assert model.covariances_[1] == pytest.approx(1e-3, rel=0.1)
+
+
+def test_a_late_collapse_gives_way_to_a_healthy_fit():
+    """Three components for one Gaussian's rows: now and then one shrinks onto a single row."""
+    n_rescued = 0
+    for X in np.random.default_rng(0).standard_normal((300, 200, 1)):
+        model, seen = GaussianMixture(3, random_state=0), []
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            model.fit(X, callback=lambda _, __, mixture, seen=seen: seen.append(mixture))
+        collapsed = min(mixture.weights.min() for mixture in seen) < 1.01 / len(X)
+        n_rescued += collapsed and not model.degenerate_.any()
+    assert n_rescued >= 3

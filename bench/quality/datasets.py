@@ -79,7 +79,7 @@ SCHOOL = ("students", "teachers", "calworks", "lunch", "expenditure", "income", 
 COLLEGE = ("Apps", "Accept", "Enroll", "Outstate", "Room.Board", "Books", "Personal", "Expend")
 JOURNEY = ("dep_time", "sched_dep_time", "arr_time", "sched_arr_time", *FLIGHT)
 
-# The defaults were tuned on the sets above, and chosen without these.
+# No constant of the defaults is tuned on these.
 HELD_OUT: dict[str, tuple[Callable[[], Array], int]] = {
     "athletes": (table("DAAG", "ais", *ATHLETE), 2),
     "geyser": (table("MASS", "geyser", "waiting", "duration"), 3),

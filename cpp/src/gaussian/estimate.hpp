@@ -14,7 +14,7 @@ namespace gmmfast {
 
 struct Problem {
   const Source* source;
-  const Columns* columns;  ///< Of all the data, even where `source` is a subsample.
+  const Columns* columns;
   MixtureShape shape;
   std::optional<double> reg_covar;  ///< Empty for floors.
   FixedParameters fixed;

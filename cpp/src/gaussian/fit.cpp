@@ -134,10 +134,8 @@ Prior prior_for(const Problem& problem, const GaussianMixtureOptions& options,
   GaussianMixtureOptions pilot = options;
   pilot.start = MixtureStart::kmeans;
   EmStep step(unregularised, team);
-  ConvergingEm em(
-      step,
-      std::move(starting_estimates(unregularised, pilot, Random(options.seed).fork(-1), team)[0]),
-      {});
+  ConvergingEm em(step,
+                  starting_estimate(unregularised, pilot, Random(options.seed).fork(-1), team), {});
   constexpr Index kPilotSteps = 3;
   em.run(kPilotSteps);
   return choose_prior(unregularised, wanted, em.parameters(), team);
@@ -165,19 +163,19 @@ GaussianMixtureFit fit_gaussian_mixture(const Source& source, const GaussianMixt
   }
 
   const auto run = [&](Index attempt, const Team& job_team) {
-    std::vector<Estimate> starts =
-        starting_estimates(problem, options, Random(options.seed).fork(attempt), job_team);
-    GaussianMixtureFit best;
-    for (Estimate& start : starts) {
-      const bool first = &start == starts.data();
-      // A start that has collapsed already is no way out of a collapse.
-      if (!first && std::ranges::count(degenerate_components(problem, start, job_team), 1) > 0)
-        break;
+    const Random random = Random(options.seed).fork(attempt);
+    const auto is_final = [](const GaussianMixtureFit& fit) {
+      return std::ranges::count(fit.degenerate, 1) == 0 ||
+             fit.trace.ending == Ending::stopped_by_observer;
+    };
+    GaussianMixtureFit best =
+        fit_from(problem, starting_estimate(problem, options, random, job_team), options, job_team,
+                 observer);
+    if (is_final(best)) return best;
+    for (Estimate& start : healthier_starts(problem, options, best, random.fork(-3), job_team)) {
       GaussianMixtureFit fit = fit_from(problem, std::move(start), options, job_team, observer);
-      const bool done = std::ranges::count(fit.degenerate, 1) == 0 ||
-                        fit.trace.ending == Ending::stopped_by_observer;
-      if (first || done || is_better(fit, best)) best = std::move(fit);
-      if (done) break;
+      if (is_final(fit)) return fit;
+      if (is_better(fit, best)) best = std::move(fit);
     }
     return best;
   };

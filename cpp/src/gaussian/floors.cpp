@@ -17,6 +17,9 @@ constexpr double kRoundingShare = 1.0 / 12;
 /// Of the typical component's variance: a floor wide enough to score new rows sensibly.
 constexpr double kFloorShare = 1e-3;
 
+/// Not quite a half, so that rounding does not decide between two components of equal weight.
+constexpr double kHalf = 0.4999;
+
 /// The weighted mean over the covariances of the entry at `index` in the first.
 double pooled(const Mixture& mixture, Index index) {
   double sum = 0;
@@ -62,10 +65,8 @@ class FloorSetter {
   }
 
   void widen(Index k, Index j, double least) {
-    const double within = pooled(estimate_->mixture, variance_index(shape_, 0, j));
     const double spike = spike_variance(j);
-    raise(k, j,
-          std::max({least, spike, kFloorShare * (within > spike ? within : overall_variance(j))}));
+    raise(k, j, std::max({least, spike, kFloorShare * typical_variance(j, spike)}));
   }
 
   [[nodiscard]] bool is_spike(Index j, double variance) const {
@@ -91,6 +92,27 @@ class FloorSetter {
       if (!test(j)) return false;
     }
     return true;
+  }
+
+  /// The weighted median of the variances above `spike`. One component that has taken in a few
+  /// wild rows would decide a mean.
+  [[nodiscard]] double typical_variance(Index j, double spike) const {
+    const Mixture& mixture = estimate_->mixture;
+    std::vector<std::pair<double, double>> healthy;
+    double total = 0;
+    for (Index k = 0; k < shape_.n_components; ++k) {
+      const double variance = mixture.covariances[variance_index(shape_, k, j)];
+      if (!(variance > spike)) continue;
+      healthy.emplace_back(variance, mixture.weights[k]);
+      total += mixture.weights[k];
+    }
+    std::ranges::sort(healthy);
+    double below = 0;
+    for (const auto& [variance, weight] : healthy) {
+      below += weight;
+      if (below > kHalf * total) return variance;
+    }
+    return overall_variance(j);
   }
 
   /// Never so large that one component over all the rows would count.

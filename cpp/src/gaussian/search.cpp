@@ -24,8 +24,6 @@ constexpr double kAgreement = 3e-3;
 constexpr Index kMoveSteps = 4;
 constexpr Index kPlayOffSteps = 8;
 constexpr Index kMostFailures = 2;
-/// The leader, and those to fall back on.
-constexpr Index kMostStarts = 5;
 
 /// Enough rows to tell the optima apart, and few enough that the search costs some full passes.
 Index subsample_size(const Problem& problem) {
@@ -53,12 +51,12 @@ void keep_best(std::vector<Contender>& contenders, Index count) {
 }
 
 void carry_on(const Problem& problem, std::vector<Contender>& contenders, Index n_steps,
-              const Team& team) {
+              const Team& team, double tolerance = kTolerance) {
   const auto resume = [&](Index i, EmStep&) {
     return contenders[i].converged ? Estimate{} : contenders[i].estimate;
   };
   std::vector<Contender> later =
-      run_contenders(problem, std::ssize(contenders), resume, n_steps, kTolerance, team);
+      run_contenders(problem, std::ssize(contenders), resume, n_steps, tolerance, team);
   for (Index i = 0; i < std::ssize(later); ++i) {
     if (later[i].is_valid()) contenders[i] = std::move(later[i]);
   }
@@ -121,7 +119,7 @@ Estimate moved_start(EmStep& step, const Contender& leader, Index attempt, Rando
 /// start decides; with few, passes are cheap and moves pay.
 struct Effort {
   Index n_starts;
-  Index n_agreeing;  ///< If this many starts reach one optimum, the others are left out.
+  Index n_agreeing;  ///< If this many starts reach the best optimum, the others are left out.
   Index first_steps;
   Index second_steps;
   Index n_rounds;     ///< Of moves.
@@ -175,96 +173,137 @@ Estimate fresh_start(EmStep& step, Recipe recipe, std::uint64_t seed) {
 }
 
 /// Moves the leader's components about. Each winning move takes the lead.
-void try_moves(const Problem& problem, const Effort& effort, std::vector<Contender>& contenders,
-               Random random, const Team& team) {
-  std::vector<Contender> spares;
+void try_moves(const Problem& problem, const Effort& effort, Contender& leader, Random random,
+               const Team& team) {
   Index n_failures = 0;
   for (Index round = 0; round < effort.n_rounds && n_failures < kMostFailures; ++round) {
-    const Contender& leader = contenders[0];
     const auto move = [&](Index i, EmStep& step) {
       return moved_start(step, leader, i, random.fork(round * effort.n_moves + i));
     };
     std::vector<Contender> rivals =
         run_contenders(problem, effort.n_moves, move, kMoveSteps, kTolerance, team);
-    keep_best(rivals, effort.n_moves);
-    // The others are still worth having, should the leader collapse in the end.
-    for (; rivals.size() > 1; rivals.pop_back()) spares.push_back(std::move(rivals.back()));
+    keep_best(rivals, 1);
     // One that could not catch up at its present pace is not worth more steps.
     constexpr double kHorizon = 30;
-    std::erase_if(rivals, [&](const Contender& rival) {
-      return leader.beats(rival, kHorizon * rival.last_gain);
-    });
-    if (rivals.empty()) {
+    if (rivals.empty() || leader.beats(rivals[0], kHorizon * rivals[0].last_gain)) {
       ++n_failures;
       continue;
     }
     rivals.push_back(leader);
     carry_on(problem, rivals, kPlayOffSteps, team);
-    const bool won = rivals[0].beats(rivals.back(), 10 * kTolerance);
+    const bool won = rivals[0].beats(rivals[1], 10 * kTolerance);
     n_failures = won ? 0 : n_failures + 1;
-    contenders[0] = std::move(rivals.back());
-    std::vector<Contender>& place = won ? contenders : spares;
-    place.insert(place.begin(), std::move(rivals[0]));
+    leader = std::move(rivals[won ? 0 : 1]);
   }
-  std::ranges::move(spares, std::back_inserter(contenders));
 }
 
-std::vector<Contender> search(const Problem& problem, Effort effort, Random random,
-                              const Team& team) {
+/// How many healthy contenders found the best optimum.
+Index count_at_best(const std::vector<Contender>& contenders) {
+  const Contender* best = contenders.data();
+  for (const Contender& other : contenders) best = other.beats(*best) ? &other : best;
+  return std::ranges::count_if(contenders, [&](const Contender& other) {
+    return other.n_degenerate == 0 && !best->beats(other, kAgreement);
+  });
+}
+
+/// The result is invalid if every fit failed.
+Contender search(const Problem& problem, Effort effort, Random random, const Team& team) {
   const auto fresh = [&](Index first, Index count) {
     const auto start = [&](Index i, EmStep& step) {
       return fresh_start(step, recipe_for(problem.shape, first + i), random.fork(first + i).bits());
     };
     return run_contenders(problem, count, start, effort.first_steps, kTolerance, team);
   };
-  std::vector<Contender> contenders = fresh(0, effort.n_agreeing);
-  const bool agreed = std::ranges::all_of(contenders, [&](const Contender& other) {
-    return other.n_degenerate == 0 &&
-           std::abs(other.objective - contenders[0].objective) < kAgreement;
-  });
-  if (agreed) {
+  std::vector<Contender> contenders;
+  for (const Index n_starts : {effort.n_agreeing, 3 * effort.n_agreeing, effort.n_starts}) {
+    const Index n_done = std::ssize(contenders);
+    if (n_starts > effort.n_starts || n_starts == n_done) continue;
+    std::ranges::move(fresh(n_done, n_starts - n_done), std::back_inserter(contenders));
+    const bool last_of_several = n_done > 0 && n_starts == effort.n_starts;
+    if (last_of_several || count_at_best(contenders) < effort.n_agreeing) continue;
     effort.n_rounds = std::min<Index>(effort.n_rounds, 1);
     effort.n_moves = 2;
     effort.second_steps = 0;
-  } else {
-    std::ranges::move(fresh(effort.n_agreeing, effort.n_starts - effort.n_agreeing),
-                      std::back_inserter(contenders));
+    break;
   }
   keep_best(contenders, effort.n_starts > 6 ? 4 : 2);
   if (contenders.empty()) return {};
   if (effort.second_steps > 0) carry_on(problem, contenders, effort.second_steps, team);
-  keep_best(contenders, kMostStarts);
-
-  try_moves(problem, effort, contenders, random.fork(-2), team);
-  keep_best(contenders, kMostStarts);
-  return contenders;
+  keep_best(contenders, 1);
+  try_moves(problem, effort, contenders[0], random.fork(-2), team);
+  return std::move(contenders[0]);
 }
+
+/// The problem itself; or, if it has many rows, the same on a subsample.
+class SmallProblem {
+ public:
+  SmallProblem(const Problem& whole, Random random, const Team& team)
+      : whole_(&whole), problem_(whole) {
+    const Index size = subsample_size(whole);
+    if (n_rows(whole) <= 2 * size) return;
+    const Subsample& subsample = subsample_.emplace(whole, size, random, team);
+    // Weights that rest on a few rows leave nothing to gain from a sample.
+    if (subsample.source().sample_rows().n_samples <= size / 2) return;
+    problem_.source = &subsample.source();
+    problem_.columns = &subsample.columns();
+  }
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+
+  [[nodiscard]] Effort effort() const {
+    return effort_for(problem_.shape,
+                      static_cast<double>(n_rows(*whole_)) / static_cast<double>(n_rows(problem_)));
+  }
+
+  /// Without a subsample's floors: a component that collapsed on few rows may be healthy on all.
+  [[nodiscard]] Estimate for_all_rows(Estimate estimate) const {
+    if (problem_.source == whole_->source) return estimate;
+    return {std::move(estimate.mixture)};
+  }
+
+ private:
+  static Index n_rows(const Problem& problem) { return problem.source->sample_rows().n_samples; }
+
+  const Problem* whole_;
+  Problem problem_;
+  std::optional<Subsample> subsample_;
+};
 
 }  // namespace
 
-std::vector<Estimate> search_starts(const Problem& problem, Random random, const Team& team) {
-  const Index size = subsample_size(problem);
-  Problem small = problem;
-  std::optional<Subsample> subsample;
-  if (problem.source->sample_rows().n_samples > 2 * size) {
-    subsample.emplace(problem, size, random.fork(-1), team);
-    // Weights that rest on a few rows leave nothing to gain from a sample.
-    if (subsample->source().sample_rows().n_samples > size / 2) small.source = &subsample->source();
+Estimate search_start(const Problem& problem, Random random, const Team& team) {
+  const SmallProblem small(problem, random.fork(-1), team);
+  Contender best = search(small.problem(), small.effort(), random, team);
+  if (best.is_valid()) return small.for_all_rows(std::move(best.estimate));
+  // This shows the user why every fit failed, unless it is luckier.
+  EmStep step(problem, team);
+  return kmeans_start(step, Scaling::raw, random.bits(), 300);
+}
+
+std::vector<Estimate> search_healthy_starts(const Problem& problem,
+                                            const GaussianMixtureFit& collapsed, Random random,
+                                            const Team& team) {
+  const SmallProblem small(problem, random.fork(-1), team);
+  const Effort effort = small.effort();
+  const Contender leader{{collapsed.mixture, {}, {}, collapsed.degenerate}};
+  const auto start = [&](Index i, EmStep& step) {
+    // Only odd attempts plant a component on an outlier, which invites a collapse.
+    if (i >= effort.n_starts) return moved_start(step, leader, 2 * i, random.fork(i));
+    return fresh_start(step, recipe_for(problem.shape, i), random.fork(i).bits());
+  };
+  constexpr double kFineTolerance = 1e-6;
+  const Index n_moves = effort.n_rounds > 0 ? 6 : 0;
+  std::vector<Contender> contenders = run_contenders(
+      small.problem(), effort.n_starts + n_moves, start, effort.first_steps, kFineTolerance, team);
+  // Those on their way to a collapse lead for a long time, so none is dropped for its objective.
+  for (const Index n_steps : {10, 20, 40, 80, 0}) {
+    std::erase_if(contenders, [](const Contender& other) { return other.n_degenerate > 0; });
+    keep_best(contenders, n_steps > 0 ? std::ssize(contenders) : 2);
+    if (n_steps > 0) carry_on(small.problem(), contenders, n_steps, team, kFineTolerance);
   }
   std::vector<Estimate> starts;
-  const double ratio = static_cast<double>(problem.source->sample_rows().n_samples) /
-                       static_cast<double>(small.source->sample_rows().n_samples);
-  for (Contender& contender : search(small, effort_for(problem.shape, ratio), random, team))
-    starts.push_back(std::move(contender.estimate));
-  if (starts.empty()) {
-    // Every fit failed. This one shows the user why, unless it is luckier.
-    EmStep step(problem, team);
-    starts.push_back(kmeans_start(step, Scaling::raw, random.bits(), 300));
-  }
-  // A component that collapsed on few rows may be healthy on all.
-  for (Estimate& start : starts) {
-    if (small.source != problem.source) start = {std::move(start.mixture)};
-  }
+  for (Contender& contender : contenders)
+    starts.push_back(small.for_all_rows(std::move(contender.estimate)));
   return starts;
 }
 

@@ -5,11 +5,18 @@
 #include <vector>
 
 #include "gaussian/estimate.hpp"
+#include "gmmfast/gaussian_mixture.hpp"
 #include "random.hpp"
 
 namespace gmmfast {
 
-/// The best start, then a few runners-up. The problem's rows must be in memory.
-std::vector<Estimate> search_starts(const Problem& problem, Random random, const Team& team);
+/// The problem's rows must be in memory.
+Estimate search_start(const Problem& problem, Random random, const Team& team);
+
+/// A slower search, for when the start above led to a collapse. It follows each start to
+/// convergence, and returns the best of those that stay healthy; there may be none.
+std::vector<Estimate> search_healthy_starts(const Problem& problem,
+                                            const GaussianMixtureFit& collapsed, Random random,
+                                            const Team& team);
 
 }  // namespace gmmfast

@@ -67,54 +67,71 @@ std::vector<float> rescaled(const Source& source, Scaling scaling, const Team& t
   return values;
 }
 
-std::vector<Estimate> estimated_starts(const Problem& whole, const GaussianMixtureOptions& options,
-                                       Random random, const Team& team) {
-  const Dataset& rows = whole.source->sample_rows();
-  const MemorySource source(rows);
-  std::optional<Columns> own_columns;
-  if (!whole.source->is_in_memory()) own_columns.emplace(source);
-  Problem problem{&source, own_columns ? &*own_columns : whole.columns, whole.shape,
-                  whole.reg_covar};
+/// A plain mixture of the source's sample rows.
+class SampleProblem {
+ public:
+  explicit SampleProblem(const Problem& whole)
+      : source_(whole.source->sample_rows()),
+        problem_{&source_, whole.columns, whole.shape, whole.reg_covar} {
+    if (!whole.source->is_in_memory()) problem_.columns = &own_columns_.emplace(source_);
+  }
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+
+ private:
+  MemorySource source_;
+  std::optional<Columns> own_columns_;
+  Problem problem_;
+};
+
+bool is_searched(const GaussianMixtureOptions& options) {
+  return options.start == MixtureStart::search && options.n_components > 1 &&
+         options.weights_init.empty() && options.means_init.empty() &&
+         options.precisions_cholesky_init.empty();
+}
+
+/// Readies an estimate from the sample rows for all rows.
+Estimate for_all_rows(const Problem& problem, Estimate start) {
+  revive_empty(start.mixture, problem.source->sample_rows().n_samples);
+  // A component that collapsed on a sample may be healthy on all rows.
+  if (!problem.source->is_in_memory()) return {std::move(start.mixture)};
+  return start;
+}
+
+Estimate estimated_start(Problem problem, const GaussianMixtureOptions& options, Random random,
+                         const Team& team) {
+  if (is_searched(options)) return search_start(problem, random, team);
+  const Source& source = *problem.source;
+  const Dataset& rows = source.sample_rows();
   const Index n_components = problem.shape.n_components;
   if (!options.precisions_cholesky_init.empty()) {
     // Covariances that will be replaced by given ones must not be a reason to fail.
     problem.shape.covariance_type = CovarianceType::spherical;
     problem.reg_covar = 1;
   }
-  const bool nothing_given = options.weights_init.empty() && options.means_init.empty() &&
-                             options.precisions_cholesky_init.empty();
-  if (options.start == MixtureStart::search && nothing_given && n_components > 1)
-    return search_starts(problem, random, team);
-
   EmStep step(problem, team);
-  std::vector<Estimate> starts;
   std::vector<double> means(options.means_init.begin(), options.means_init.end());
   const bool clustered =
       options.start == MixtureStart::search || options.start == MixtureStart::kmeans;
-  if (options.start == MixtureStart::random_responsibilities) {
-    starts.push_back(step.maximise(random, overall_mean_for_each(source, n_components, team)));
-    return starts;
-  }
-  if (clustered && (means.empty() || n_components == 1)) {
-    starts.push_back(
-        n_components == 1
-            ? step.maximise(AllRows{}, overall_mean_for_each(source, 1, team))
-            : kmeans_start(step, Scaling::raw, random.bits(), KMeansOptions().max_iter));
-    return starts;
-  }
+  if (options.start == MixtureStart::random_responsibilities)
+    return step.maximise(random, overall_mean_for_each(source, n_components, team));
+  if (clustered && n_components == 1)
+    return step.maximise(AllRows{}, overall_mean_for_each(source, 1, team));
+  if (clustered && means.empty())
+    return kmeans_start(step, Scaling::raw, random.bits(), KMeansOptions().max_iter);
   if (means.empty()) {
     means = rows.gather(options.start == MixtureStart::random_rows
                             ? draw_distinct_rows(rows, n_components, random)
                             : kmeans_plus_plus(rows, n_components, random, team));
     if (const double ridge = problem.reg_covar.value_or(0); ridge > 0)
-      return {{spikes_at(std::move(means), problem.shape, ridge)}};
+      return {spikes_at(std::move(means), problem.shape, ridge)};
   }
   // Each mean gets the weight and the spread of the rows nearest to it.
   Buffer<Label> labels;
   nearest_centres(means, rows, labels.reserve(rows.n_samples), team);
-  starts.push_back(step.maximise(labels.data(), means));
-  starts[0].mixture.means = std::move(means);
-  return starts;
+  Estimate start = step.maximise(labels.data(), means);
+  start.mixture.means = std::move(means);
+  return start;
 }
 
 void assign_if_given(std::vector<double>& values, std::span<const double> given) {
@@ -148,18 +165,14 @@ Estimate kmeans_start(EmStep& step, Scaling scaling, std::uint64_t seed, Index m
   return estimate;
 }
 
-std::vector<Estimate> starting_estimates(const Problem& problem,
-                                         const GaussianMixtureOptions& options, Random random,
-                                         const Team& team) {
-  std::vector<Estimate> starts = options.has_whole_start()
-                                     ? std::vector<Estimate>(1)
-                                     : estimated_starts(problem, options, random, team);
-  Mixture& mixture = starts[0].mixture;
-  if (!options.has_whole_start()) revive_empty(mixture, problem.source->sample_rows().n_samples);
-  // A component that collapsed on a sample may be healthy on all rows.
-  for (Estimate& start : starts) {
-    if (!problem.source->is_in_memory()) start = {std::move(start.mixture)};
+Estimate starting_estimate(const Problem& problem, const GaussianMixtureOptions& options,
+                           Random random, const Team& team) {
+  Estimate start;
+  if (!options.has_whole_start()) {
+    start = for_all_rows(problem,
+                         estimated_start(SampleProblem(problem).problem(), options, random, team));
   }
+  Mixture& mixture = start.mixture;
   static_cast<MixtureShape&>(mixture) = problem.shape;
   assign_if_given(mixture.weights, options.weights_init);
   assign_if_given(mixture.means, options.means_init);
@@ -169,6 +182,17 @@ std::vector<Estimate> starting_estimates(const Problem& problem,
         covariances_from_cholesky(problem.shape, mixture.precisions_cholesky, team);
   }
   assign_if_given(mixture.covariances, options.covariances_init);
+  return start;
+}
+
+std::vector<Estimate> healthier_starts(const Problem& problem,
+                                       const GaussianMixtureOptions& options,
+                                       const GaussianMixtureFit& collapsed, Random random,
+                                       const Team& team) {
+  if (!is_searched(options)) return {};
+  std::vector<Estimate> starts =
+      search_healthy_starts(SampleProblem(problem).problem(), collapsed, random, team);
+  for (Estimate& start : starts) start = for_all_rows(problem, std::move(start));
   return starts;
 }
 

@@ -16,9 +16,13 @@ enum class Scaling : std::uint8_t { raw, standardised, whitened };
 Estimate kmeans_start(EmStep& step, Scaling scaling, std::uint64_t seed, Index max_iter);
 
 /// Combines the parts that `options` gives with what its start method finds in the sample rows.
-/// Any starts after the first are to fall back on if that one collapses.
-std::vector<Estimate> starting_estimates(const Problem& problem,
-                                         const GaussianMixtureOptions& options, Random random,
-                                         const Team& team);
+Estimate starting_estimate(const Problem& problem, const GaussianMixtureOptions& options,
+                           Random random, const Team& team);
+
+/// Starts to fall back on when a fit has collapsed. Only the automatic start has any.
+std::vector<Estimate> healthier_starts(const Problem& problem,
+                                       const GaussianMixtureOptions& options,
+                                       const GaussianMixtureFit& collapsed, Random random,
+                                       const Team& team);
 
 }  // namespace gmmfast

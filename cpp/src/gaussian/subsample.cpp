@@ -48,35 +48,57 @@ std::vector<std::uint8_t> stratify(const Dataset& rows, const Mixture& pilot, do
   return strata;
 }
 
+struct Draw {
+  std::vector<Index> rows;
+  std::vector<double> weights;
+};
+
+/// Takes each row with its chance, and divides its weight by that. It walks along the chances and
+/// takes a row wherever they pass a random mark in each unit, which spreads the rows evenly.
+template <class Chance>
+Draw draw_rows(const Dataset& rows, const Chance& chance_of, Random random, const Team& team) {
+  constexpr Index kPieceRows = 16'384;
+  std::vector<Draw> pieces(ceil_div(rows.n_samples, kPieceRows));
+  team.for_each(std::ssize(pieces), [&](Index piece) {
+    Random marks = random.fork(piece);
+    Draw draw;
+    double mark = marks.uniform();
+    double until_mark = mark;
+    const Index end = std::min((piece + 1) * kPieceRows, rows.n_samples);
+    for (Index row = piece * kPieceRows; row < end; ++row) {
+      const double chance = chance_of(row);
+      if (chance < 1) {
+        until_mark -= chance;
+        if (until_mark >= 0) [[likely]]
+          continue;
+        const double next_mark = marks.uniform();
+        until_mark = std::max(until_mark + 1 - mark + next_mark, 0.0);
+        mark = next_mark;
+      }
+      draw.rows.push_back(row);
+      draw.weights.push_back(rows.weight(row) / std::min(chance, 1.0));
+    }
+    pieces[piece] = std::move(draw);
+  });
+  Draw all;
+  for (const Draw& piece : pieces) {
+    all.rows.insert(all.rows.end(), piece.rows.begin(), piece.rows.end());
+    all.weights.insert(all.weights.end(), piece.weights.begin(), piece.weights.end());
+  }
+  return all;
+}
+
 }  // namespace
 
 Subsample::Subsample(const Problem& problem, Index size, Random random, const Team& team)
-    : source_(Dataset(draw(problem, size, random, team))) {}
+    : source_(Dataset(draw(problem, size, random, team))), columns_(source_) {}
 
 Rows Subsample::draw(const Problem& problem, Index size, Random random, const Team& team) {
   const Dataset& rows = problem.source->sample_rows();
-
-  std::vector<Index> chosen;
-  // Walks along the rows' chances and takes a row wherever they pass a random mark in each unit.
   const auto draw_with = [&](const auto& chance_of) {
-    chosen.clear();
-    weights_.clear();
-    double mark = random.uniform();
-    double until_mark = mark;
-    for (Index row = 0; row < rows.n_samples; ++row) {
-      const double chance = std::min(chance_of(row), 1.0);
-      if (chance < 1) {
-        until_mark -= chance;
-        if (until_mark >= 0) continue;
-      }
-      chosen.push_back(row);
-      weights_.push_back(rows.weight(row) / chance);
-      if (chance == 1) continue;
-      const double next_mark = random.uniform();
-      until_mark = std::max(until_mark + 1 - mark + next_mark, 0.0);
-      mark = next_mark;
-    }
-    return copy(rows, chosen);
+    Draw drawn = draw_rows(rows, chance_of, Random(random.bits()), team);
+    weights_ = std::move(drawn.weights);
+    return copy(rows, drawn.rows, team);
   };
 
   const double rate = static_cast<double>(size) / rows.total_weight;
@@ -86,8 +108,9 @@ Rows Subsample::draw(const Problem& problem, Index size, Random random, const Te
   const MemorySource uniform{
       Dataset(draw_with([&](Index row) { return pilot_rate * rows.weight(row); }))};
   const Dataset& few = uniform.sample_rows();
+  const Columns columns(uniform);
   EmStep step({&uniform,
-               problem.columns,
+               &columns,
                {CovarianceType::diag, std::min(problem.shape.n_components, few.n_samples),
                 rows.n_features}},
               team);
@@ -107,14 +130,17 @@ Rows Subsample::draw(const Problem& problem, Index size, Random random, const Te
   return draw_with([&](Index row) { return rates[strata[row]] * rows.weight(row); });
 }
 
-Rows Subsample::copy(const Dataset& rows, const std::vector<Index>& chosen) {
-  doubles_ = rows.gather(chosen);
-  Rows view = Rows::contiguous(doubles_.data(), std::ssize(chosen), rows.n_features);
-  if (rows.precision == Precision::float32) {
-    floats_.assign(doubles_.begin(), doubles_.end());
-    doubles_ = {};
-    view = Rows::contiguous(floats_.data(), std::ssize(chosen), rows.n_features);
-  }
+Rows Subsample::copy(const Dataset& rows, const std::vector<Index>& chosen, const Team& team) {
+  const Index n = std::ssize(chosen);
+  const Index d = rows.n_features;
+  Rows view = with_precision(rows.precision, [&]<class T>(T) {
+    T* values = std::get<Buffer<T>>(values_).reserve(n * d);
+    constexpr double kCacheMiss = 100;
+    team.for_each(n, kCacheMiss + 2 * static_cast<double>(d), [&](Index i) {
+      for (Index j = 0; j < d; ++j) values[i * d + j] = static_cast<T>(rows.at(chosen[i], j));
+    });
+    return Rows::contiguous(values, n, d);
+  });
   view.weights = weights_.data();
   return view;
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <tuple>
 #include <vector>
 
 #include "dataset.hpp"
 #include "gaussian/estimate.hpp"
+#include "kernels/buffer.hpp"
 #include "random.hpp"
 
 namespace gmmfast {
@@ -16,15 +18,16 @@ class Subsample {
   Subsample(const Problem& problem, Index size, Random random, const Team& team);
 
   [[nodiscard]] const Source& source() const { return source_; }
+  [[nodiscard]] const Columns& columns() const { return columns_; }
 
  private:
   Rows draw(const Problem& problem, Index size, Random random, const Team& team);
-  Rows copy(const Dataset& rows, const std::vector<Index>& chosen);
+  Rows copy(const Dataset& rows, const std::vector<Index>& chosen, const Team& team);
 
-  std::vector<double> doubles_;
-  std::vector<float> floats_;
+  std::tuple<Buffer<float>, Buffer<double>> values_;
   std::vector<double> weights_;
   MemorySource source_;
+  Columns columns_;
 };
 
 }  // namespace gmmfast
