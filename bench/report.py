@@ -61,6 +61,7 @@ SECTIONS = {
     "variational": Section("Variational mixture", "bench.race variational --turns 1"),
     "regression": Section("Bayesian regression", "bench.race regression --turns 2"),
     "calls": Section("Every call", "bench.race calls --turns 2"),
+    "distribution": Section("Methods of Mixture", "bench.race distribution --turns 2"),
     "missing": Section("Missing values", "bench.missing"),
     "stream": Section("A stream larger than memory", "bench.streams chunks --iterations 3"),
     "dask": Section("Dask", "bench.streams dask --iterations 3"),

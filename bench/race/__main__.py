@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from . import (
     batch,
     calls,
+    distribution,
     kmeans,
     kmeans_default,
     mixture,
@@ -36,6 +37,7 @@ JOBS = {
     "batch": batch.JOB,
     "sweep": sweep.JOB,
     "calls": calls.JOB,
+    "distribution": distribution.JOB,
     "variational": variational.JOB,
 }
 INSTRUCTION_SETS = ("baseline", "avx2", "avx512")
