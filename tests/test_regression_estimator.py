@@ -144,7 +144,9 @@ def test_wide_data_needs_no_square_matrix():
         _ = model.sigma_
 
 
-@pytest.mark.parametrize("shape", [(9000, 20, 40), (700, 330), (300, 700)])
+@pytest.mark.parametrize(
+    "shape", [(9000, 20, 40), (700, 330), (1500, 200, 30), (2100, 200), (300, 700)]
+)
 def test_same_bits_with_any_threads_layout_and_after_pickling(instruction_set, shape):
     X, y = linear(*shape)
     expected = BayesianRidge(n_threads=1).fit(X, y)

@@ -101,6 +101,15 @@ class Summariser {
     return values;
   }
 
+  /// Calls task(i, its team). Triangles too few to occupy the team take turns with all of it.
+  template <class Task>
+  void for_each_triangle(const Team& team, Index count, const Task& task) const {
+    const bool in_turn =
+        count < std::min<Index>(Triangle::useful_threads(rows_.n_features), team.size());
+    const Team inner = in_turn ? team : team.alone();
+    (in_turn ? team.alone() : team).for_each(count, [&](Index i) { task(i, inner); });
+  }
+
   /// Stretches of rows become triangles, which merge in pairs. The shape alone sets their number.
   [[nodiscard]] RegressionSummary triangulate() const {
     constexpr Index kMostStretches = 64;
@@ -110,37 +119,37 @@ class Summariser {
     const auto count = static_cast<Index>(
         std::bit_floor(static_cast<std::size_t>(std::clamp<Index>(wanted, 1, kMostStretches))));
     std::vector<RegressionSummary> parts(count);
-    team_.for_each(count, [&](Index i) {
+    for_each_triangle(team_, count, [&](Index i, const Team& team) {
       const Index first = rows_.n_samples * i / count;
-      parts[i] = triangulate({first, rows_.n_samples * (i + 1) / count - first});
+      parts[i] = triangulate({first, rows_.n_samples * (i + 1) / count - first}, team);
     });
     const double merge_cycles = std::pow(double(rows_.n_features), 3) / 16;
     for (Index gap = 1; gap < count; gap *= 2) {
-      team_.for_each(count / (2 * gap), merge_cycles, [&](Index pair) {
-        RegressionSummary& left = parts[2 * pair * gap];
-        const RegressionSummary right = std::move(parts[(2 * pair + 1) * gap]);
-        // A stretch without weight is dropped, but not the news of a NaN in it.
-        for (Index j = 0; j < n_columns(); ++j) left.means[j] += 0 * right.means[j];
-        merge_into(left, right, team_.alone());
-      });
+      const Index n_pairs = count / (2 * gap);
+      for_each_triangle(team_.for_work(merge_cycles * double(n_pairs)), n_pairs,
+                        [&](Index pair, const Team& team) {
+                          RegressionSummary& left = parts[2 * pair * gap];
+                          const RegressionSummary right = std::move(parts[(2 * pair + 1) * gap]);
+                          // A stretch without weight is dropped, but not the news of a NaN in it.
+                          for (Index j = 0; j < n_columns(); ++j)
+                            left.means[j] += 0 * right.means[j];
+                          merge_into(left, right, team);
+                        });
     }
     return std::move(parts[0]);
   }
 
-  [[nodiscard]] RegressionSummary triangulate(RowRange stretch) const {
+  [[nodiscard]] RegressionSummary triangulate(RowRange stretch, const Team& team) const {
     RegressionSummary summary = empty_summary();
     Triangle triangle(rows_.n_features, targets_.n_features);
     std::vector<double> means(origin_.size());
-    Buffer<Lanes> buffer;
-    Lanes* slab = buffer.reserve(triangle.n_panels() * std::min(kSlabRows, stretch.count));
-    stretch.in_pieces(kSlabRows, [&](RowRange range) {
+    const auto pack = [&](RowRange range, Lanes* slab) {
       pack_panels(rows_, range, origin_.data(), slab);
       pack_panels(targets_, range, &origin_[padded(rows_.n_features)],
                   slab + triangle.feature_panels() * range.count);
       centre(range, slab, summary.total_weight, means);
-      triangle.absorb(slab, range.count);
-      team_.checkpoint();
-    });
+    };
+    triangle.absorb(stretch, pack, team);
     adopt(triangle, summary);
     for (Index j = 0; j < n_columns(); ++j) summary.means[j] = means[padded(j)];
     return summary;

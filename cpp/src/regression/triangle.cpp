@@ -10,6 +10,14 @@ bool is_zero(const Lanes* panel, Index n_rows) {
                      [](double value) { return value == 0; });
 }
 
+Triangle::Pack packer(const Rows& features, const Rows& targets) {
+  const Index width = round_up(std::max(features.n_features, targets.n_features), kPanelColumns);
+  return [=, zeros = std::vector<double>(width)](RowRange range, Lanes* slab) {
+    pack_panels(features, range, zeros.data(), slab);
+    pack_panels(targets, range, zeros.data(), slab + panels_for(features.n_features) * range.count);
+  };
+}
+
 }  // namespace
 
 void pack_panels(const Rows& rows, RowRange range, const double* origin, Lanes* panels) {
@@ -53,7 +61,6 @@ Triangle::Triangle(Index n_features, Index n_targets)
       residuals_(round_up(n_targets, kPanelColumns)) {
   const Index size = round_up(n_features, kPanelColumns) * stride_;
   std::fill_n(rows_.reserve(size), size, Lanes{});
-  reflections_.reserve(feature_panels());
 }
 
 void Triangle::assign(const double* factor, const double* projections) {
@@ -63,62 +70,88 @@ void Triangle::assign(const double* factor, const double* projections) {
   }
 }
 
-void Triangle::absorb(Lanes* slab, Index n_rows, PanelReflections* reflections) {
+// A group of panels stays in cache while all the reflections before it stream past.
+void Triangle::absorb_group(const Slab& slab, RowRange group) {
   const FlushSubnormals flush;
-  const auto panel = [&](Index p) { return slab + p * n_rows; };
-  Index start = 0;
-  for (; start < feature_panels() && is_zero(panel(start), n_rows); ++start) {
-    reflections[start] = {};
-  }
-  const auto reflect = [&](Index by, Index first, Index end) {
-    with_constant<kPanelsAtOnce>(end - first, [&](auto width) {
-      reflect_panels<width>(reflections[by], panel(by), n_rows, at(by * kPanelColumns, first),
+  const Index n_rows = slab.n_rows;
+  const auto panel = [&](Index p) { return slab.panels + p * n_rows; };
+  for (Index p = slab.start; p < std::min(group.end(), feature_panels()); ++p) {
+    if (p >= group.first) {
+      const auto n_columns = std::min<Index>(kPanelColumns, n_features_ - p * kPanelColumns);
+      slab.reflections[p] = eliminate_panel(panel(p), n_rows, static_cast<int>(n_columns),
+                                            at(p * kPanelColumns, p), stride_);
+    }
+    const Index first = std::max(p + 1, group.first);
+    with_constant<kPanelsAtOnce>(group.end() - first, [&](auto width) {
+      reflect_panels<width>(slab.reflections[p], panel(p), n_rows, at(p * kPanelColumns, first),
                             stride_, panel(first));
     });
-  };
-  // A group of panels stays in cache while all the reflections before it stream past.
-  RowRange{start, n_panels_ - start}.in_pieces(kPanelsAtOnce, [&](RowRange group) {
-    for (Index p = start; p < std::min(group.end(), feature_panels()); ++p) {
-      if (p >= group.first) {
-        const auto n_columns = std::min<Index>(kPanelColumns, n_features_ - p * kPanelColumns);
-        reflections[p] = eliminate_panel(panel(p), n_rows, static_cast<int>(n_columns),
-                                         at(p * kPanelColumns, p), stride_);
-      }
-      reflect(p, std::max(p + 1, group.first), group.end());
-    }
-  });
-  for (Index p = feature_panels(); p < n_panels_; ++p) {
+  }
+  for (Index p = std::max(group.first, feature_panels()); p < group.end(); ++p) {
     const Lanes* rest = panel(p);
     add_lanes(sum_terms(n_rows, [&](Index i, Lanes sum) { return mul_add(rest[i], rest[i], sum); }),
               kPanelColumns, &residuals_[(p - feature_panels()) * kPanelColumns]);
   }
 }
 
-void Triangle::absorb(const Rows& features, const Rows& targets, const Team& team) {
-  const std::vector<double> zeros(n_panels_ * kPanelColumns);
-  Buffer<Lanes> buffer;
-  Lanes* slab = buffer.reserve(n_panels_ * std::min(kSlabRows, features.n_samples));
-  RowRange{0, features.n_samples}.in_pieces(kSlabRows, [&](RowRange range) {
-    pack_panels(features, range, zeros.data(), slab);
-    pack_panels(targets, range, zeros.data(), slab + feature_panels() * range.count);
-    absorb(slab, range.count);
-    team.checkpoint();
+// A group needs only its own slab's earlier groups, and the same group of the slab before. So each
+// slab can follow one step behind the last, with the same bits as if they took turns.
+void Triangle::absorb(std::span<const Slab> slabs, const Team& team) {
+  const Index n_groups = ceil_div(n_panels_, kPanelsAtOnce);
+  for (Index step = 0; step < n_groups + std::ssize(slabs) - 1; ++step) {
+    const Index leader = std::max<Index>(step - n_groups + 1, 0);
+    team.for_each(std::min(step + 1, std::ssize(slabs)) - leader, [&](Index i) {
+      const Index first = (step - leader - i) * kPanelsAtOnce;
+      absorb_group(slabs[leader + i], {first, std::min<Index>(kPanelsAtOnce, n_panels_ - first)});
+    });
+  }
+  team.checkpoint();
+}
+
+Index Triangle::slabs_at_once(const Team& team) const {
+  const Index n_threads = useful_threads(n_features_);
+  constexpr Index kSlabsPerThread = 2;
+  return n_threads > 1 && team.size() > 1
+             ? kSlabsPerThread * std::min<Index>(n_threads, team.size())
+             : 1;
+}
+
+void Triangle::absorb(RowRange rows, const Pack& pack, Rotation& space, bool keep,
+                      const Team& team) {
+  const Index wave_rows = slabs_at_once(team) * kSlabRows;
+  space.n_rows_ = keep ? rows.count : std::min(rows.count, wave_rows);
+  Lanes* panels = space.tails_.reserve(space.n_rows_ * n_panels_);
+  PanelReflections* reflections =
+      space.reflections_.reserve(ceil_div(space.n_rows_, kSlabRows) * n_panels_);
+  std::vector<Slab> slabs;
+  rows.in_pieces(wave_rows, [&](RowRange wave) {
+    slabs.clear();
+    wave.in_pieces(kSlabRows, [&](RowRange range) {
+      const Index offset = range.first - (keep ? rows : wave).first;
+      Slab slab{panels + offset * n_panels_, reflections + offset / kSlabRows * n_panels_,
+                range.count, 0};
+      pack(range, slab.panels);
+      while (slab.start < feature_panels() &&
+             is_zero(slab.panels + slab.start * range.count, range.count))
+        slab.reflections[slab.start++] = {};
+      slabs.push_back(slab);
+    });
+    absorb(slabs, team);
   });
 }
 
+void Triangle::absorb(RowRange rows, const Pack& pack, const Team& team) {
+  Rotation space;
+  absorb(rows, pack, space, false, team);
+}
+
+void Triangle::absorb(const Rows& features, const Rows& targets, const Team& team) {
+  absorb({0, features.n_samples}, packer(features, targets), team);
+}
+
 Rotation Triangle::absorb_and_keep(const Rows& features, const Team& team) {
-  const std::vector<double> zeros(n_panels_ * kPanelColumns);
   Rotation rotation;
-  rotation.n_rows_ = features.n_samples;
-  Lanes* tails = rotation.tails_.reserve(features.n_samples * n_panels_);
-  PanelReflections* reflections =
-      rotation.reflections_.reserve(ceil_div(features.n_samples, kSlabRows) * n_panels_);
-  RowRange{0, features.n_samples}.in_pieces(kSlabRows, [&](RowRange range) {
-    Lanes* slab = tails + range.first * n_panels_;
-    pack_panels(features, range, zeros.data(), slab);
-    absorb(slab, range.count, reflections + range.first / kSlabRows * n_panels_);
-    team.checkpoint();
-  });
+  absorb({0, features.n_samples}, packer(features, {}), rotation, true, team);
   return rotation;
 }
 

@@ -1,6 +1,7 @@
 // The R of a QR factorisation, built a slab of rows at a time.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "blocks.hpp"
@@ -41,14 +42,19 @@ class Triangle {
  public:
   Triangle(Index n_features, Index n_targets);
 
+  /// How many threads one triangle of this width keeps busy. No bit depends on their number.
+  static Index useful_threads(Index n_features) { return n_features / 96; }
+
   [[nodiscard]] Index feature_panels() const { return panels_for(n_features_); }
-  [[nodiscard]] Index n_panels() const { return n_panels_; }
 
   /// Starts from an upper triangle and its targets, both C-ordered, in place of zeros.
   void assign(const double* factor, const double* projections);
 
-  /// Folds in a slab of the features' panels, then the targets'. It is overwritten.
-  void absorb(Lanes* slab, Index n_rows) { absorb(slab, n_rows, reflections_.data()); }
+  /// Writes some rows as a slab: the features' panels, then the targets'.
+  using Pack = std::function<void(RowRange, Lanes*)>;
+
+  /// Folds in rows, for which `pack` is called in order, by this thread.
+  void absorb(RowRange rows, const Pack& pack, const Team& team);
   /// Folds in whole matrices. Leading zeros, as in another triangle, cost next to nothing.
   void absorb(const Rows& features, const Rows& targets, const Team& team);
   /// Folds in the only matrix that this triangle will see.
@@ -62,7 +68,18 @@ class Triangle {
   [[nodiscard]] double residual(Index target) const { return residuals_[target]; }
 
  private:
-  void absorb(Lanes* slab, Index n_rows, PanelReflections* reflections);
+  struct Slab {
+    Lanes* panels;
+    PanelReflections* reflections;
+    Index n_rows;
+    Index start;  ///< The first panel that is not all zeros.
+  };
+
+  [[nodiscard]] Index slabs_at_once(const Team& team) const;
+  /// Works in `space`, which has room for all the rows if `keep` is set.
+  void absorb(RowRange rows, const Pack& pack, Rotation& space, bool keep, const Team& team);
+  void absorb(std::span<const Slab> slabs, const Team& team);
+  void absorb_group(const Slab& slab, RowRange group);
   [[nodiscard]] std::vector<double> columns(Index first_panel, Index count) const;
   [[nodiscard]] Lanes* at(Index row, Index panel) const {
     return rows_.data() + row * stride_ + panel;
@@ -73,7 +90,6 @@ class Triangle {
   Index n_panels_;
   Index stride_;  ///< Odd, so that a column spreads over all the cache's sets.
   Buffer<Lanes> rows_;
-  Buffer<PanelReflections> reflections_;
   std::vector<double> residuals_;
 };
 
