@@ -5,6 +5,7 @@ set(core_sources
   src/general_em.cpp
   src/jobs.cpp
   src/machine.cpp
+  src/row_reader.cpp
   src/team.cpp
   src/streams/kmeans_stream.cpp
   src/streams/mixture_stream.cpp
@@ -19,6 +20,7 @@ set(core_sources
   src/gaussian/floors.cpp
   src/gaussian/lift.cpp
   src/gaussian/measurement.cpp
+  src/gaussian/mixture_regression.cpp
   src/gaussian/moment_pass.cpp
   src/gaussian/moves.cpp
   src/gaussian/quantiles.cpp
@@ -52,7 +54,8 @@ set(core_sources
   src/regression/decomposition.cpp
   src/regression/evidence.cpp
   src/regression/fit.cpp
-  src/regression/predict.cpp
+  src/regression/predict_deviations.cpp
+  src/regression/predict_means.cpp
   src/regression/score.cpp
   src/regression/search.cpp
   src/regression/singular_values.cpp

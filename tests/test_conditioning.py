@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import multivariate_normal, norm
 
 from gmmfast import Mixture
-from support import assert_close, for_reference, start_for
+from support import assert_close, for_reference, overlapping, start_for
 
 NAMED = Mixture([0.3, 0.7], [[0, 1, 2], [3, 2, 0]], np.eye(3) + 0.5, "tied", ["a", "b", "c"])
 LUMPY = Mixture([0.2, 0.5, 0.3, 0], [-40, 0, 3, 900], [4, 1, 1e-4, 1])
@@ -52,6 +52,18 @@ def test_regression_gives_the_conditionals_moments(mixture, X, columns):
     assert_close(deviations**2, [np.diag(c.overall_covariance()) for c in conditionals], 1e-12)
     np.testing.assert_array_equal(mixture.regress(columns, known), means)
     assert mixture.regress(columns, known.astype(np.float32)).dtype == np.float32
+
+
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("offset", [0, 1e3], ids=["overlapping", "far apart"])
+def test_regression_on_many_columns_agrees_with_imputing(covariance_type, offset):
+    X = overlapping(2003, 90, 3)
+    shifts = offset * (np.arange(len(X)) % 3)[:, None]
+    mixture = start_for(X, 3, covariance_type, means=X[:3] / 9 + shifts[:3])
+    given, rest = list(range(20, 80)), [*range(20), *range(80, 90)]
+    X += shifts
+    X[:, rest] = np.nan
+    assert_close(mixture.regress(given, X[:, given]), mixture.impute(X)[:, rest], 1e-12)
 
 
 def test_overall_moments(mixture):

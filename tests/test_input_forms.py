@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from gmmfast import BayesianGaussianMixture, BayesianRidge, fit_batch
-from support import assert_same_bits, locations, overlapping, uneven_weights
+from gmmfast import BayesianGaussianMixture, BayesianRidge, KMeans, fit_batch
+from support import assert_close, assert_same_bits, locations, overlapping, uneven_weights
 
 NAMES = ["a", "b", "c", "d"]
 
@@ -50,6 +50,7 @@ LAYOUTS = {
     "Fortran order": np.asfortranarray,
     "every other row": lambda X: np.repeat(X, 2, axis=0)[::2],
     "every third column": lambda X: np.repeat(X, 3, axis=1)[:, ::3],
+    "every other row of Fortran order": lambda X: np.asfortranarray(np.repeat(X, 2, axis=0))[::2],
     "leading columns": lambda X: np.hstack([X, np.full_like(X, np.nan)])[:, : X.shape[1]],
     "rows backwards": lambda X: X[::-1].copy()[::-1],
     "columns backwards": lambda X: X[:, ::-1].copy()[:, ::-1],
@@ -84,7 +85,7 @@ def assert_acts_like(make, form, X):
     assert model.score(form) == expected.score(X)
 
 
-@pytest.mark.parametrize("n_features", [1, 4, 19])
+@pytest.mark.parametrize("n_features", [1, 4, 19, 59])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts(make, layout, n_features, dtype):
     X = overlapping(301, n_features, 3, dtype)
@@ -95,6 +96,59 @@ def test_layouts(make, layout, n_features, dtype):
 def test_other_types_become_float64(make, form, X):
     whole = np.round(8 * X + 64)
     assert_acts_like(make, OTHER_TYPES[form](whole.astype(np.int64)), whole)
+
+
+def ridge_with(coefficients):
+    model = BayesianRidge()
+    model.coef_, model.intercept_ = coefficients, 0.1
+    return model
+
+
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("shape", [(3, 5), (3, 37), (301, 1), (301, 11), (301, 37)], ids=str)
+@pytest.mark.parametrize("n_targets", [1, 2])
+@pytest.mark.filterwarnings("ignore:X has feature names")
+def test_layouts_for_regression(shape, n_targets, dtype):
+    X = overlapping(*shape, 1, dtype)
+    model = ridge_with(overlapping(n_targets, shape[1], 1))
+    expected = model.predict(X)
+    assert_close(expected, X @ model.coef_.T + 0.1, 1e-14)
+    for name, layout in LAYOUTS.items():
+        assert_array_equal(model.predict(layout(X)), expected, err_msg=name, strict=True)
+
+
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("shape", [(1, 30), (40_003, 1), (5003, 7), (1201, 150)], ids=str)
+@pytest.mark.parametrize("code", ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
+@pytest.mark.filterwarnings("ignore:X has feature names")
+def test_integers_over_their_whole_range(code, shape):
+    """The larger shapes are converted in several pieces."""
+    rng = np.random.default_rng(0)
+    low, high = (0, 1) if code == "?" else (np.iinfo(code).min, np.iinfo(code).max)
+    integers = rng.integers(low, high, shape, code, endpoint=True)
+    X, weights = integers.astype(np.float64), uneven_weights(shape[0])
+    kmeans, ridge = KMeans(3), ridge_with(rng.standard_normal(shape[1]))
+    kmeans.cluster_centers_ = rng.uniform(low, high, (3, shape[1]))
+
+    def results(rows):
+        per_row = [kmeans.predict(rows), kmeans.transform(rows), ridge.predict(rows)]
+        step = KMeans(1, random_state=0).fit(rows, sample_weight=weights)
+        return [*per_row, kmeans.score(rows, sample_weight=weights), step.cluster_centers_]
+
+    expected = results(X)
+    for name, layout in {"C order": np.asarray, **LAYOUTS}.items():
+        if name != "leading columns":
+            for ours, theirs in zip(results(layout(integers)), expected, strict=True):
+                assert_array_equal(ours, theirs, err_msg=name, strict=True)
+
+
+def test_integers_are_not_blamed_for_an_overflow():
+    integers, kmeans = np.arange(200_000).reshape(-1, 2), KMeans(2)
+    kmeans.cluster_centers_ = np.array([[1e200, 0], [0, 1e200]])
+    ridge = ridge_with(np.array([1e308, 1e308]))
+    for method in (kmeans.predict, kmeans.transform, kmeans.score, ridge.predict):
+        with pytest.raises(ValueError, match="Check the scale of the parameters"):
+            method(integers)
 
 
 def test_booleans(make, X):
@@ -149,7 +203,7 @@ def test_forms_for_the_bayesian_estimators(form, X):
     for make in (lambda: BayesianGaussianMixture(2, random_state=0), BayesianRidge):
         model, expected = make().fit(form(X), Tensor(y)), make().fit(X, y)
         assert_same_bits(model, expected, ignoring={"feature_names_in_"})
-        np.testing.assert_allclose(model.predict(form(X)), expected.predict(X), rtol=1e-14)
+        assert_array_equal(model.predict(form(X)), expected.predict(X), strict=True)
 
 
 @pytest.mark.parametrize("form", [Tensor, DLPackTensor])

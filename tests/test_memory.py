@@ -56,6 +56,16 @@ def test_predict_makes_only_its_result():
     assert added_bytes_per_row(call, 8, "float32") < 8 + 4
 
 
+def test_kmeans_reads_integers_in_place():
+    call = "KMeans(2, random_state=0).fit(X[:1000]).predict(X.view(np.int32))"
+    assert added_bytes_per_row(call, 8, "float32") < 4 + 4
+
+
+def test_kmeans_reads_fortran_order_in_place():
+    call = "KMeans(2, max_iter=2, random_state=0).fit(X.reshape(8, -1).T)"
+    assert added_bytes_per_row(call, 8, "float64") < 16
+
+
 @pytest.mark.parametrize(
     ("n_features", "dtype", "arguments", "limit"),
     [

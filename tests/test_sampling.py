@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_limits
 
 from gmmfast import GaussianMixture, Mixture
 from support import assert_mixtures_close, plain_em, start_for
@@ -19,6 +20,19 @@ def test_mixture_shuffles_and_estimator_groups(X):
     model = plain_em(3).fit(X)
     assert (np.diff(model.sample(100)[1]) >= 0).all()
     assert (np.diff(model.mixture_.sample(100, random_state=0)[1]) < 0).sum() > 10
+
+
+def test_shuffled_draws_are_independent_and_ignore_the_threads():
+    weights = np.arange(37) % 5 / 71
+    mixture = Mixture(weights, 100 * np.arange(37), np.ones(37))
+    rows, labels = mixture.sample(100_000, random_state=0)
+    noise = rows[:, 0] - 100 * labels
+    assert_allclose(np.bincount(labels) / len(labels), weights, rtol=0.12)
+    assert_allclose(np.cov([noise[1:], noise[:-1]]), np.eye(2), atol=0.02)
+    assert np.abs(np.corrcoef(labels[1:], [labels[:-1], noise[1:]])[0, 1:]).max() < 0.02
+    assert len(np.unique(noise)) == len(noise)
+    with threadpool_limits(1, user_api="openmp"):
+        assert_array_equal(mixture.sample(100_000, random_state=0)[0], rows)
 
 
 def test_seeds_repeat_and_generators_move_on(X):

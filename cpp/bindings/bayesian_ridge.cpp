@@ -43,19 +43,15 @@ py::dict from_parameters(RegressionParameters parameters) {
   return result;
 }
 
-template <class T = double>
-std::optional<T> to_optional(const py::object& value) {
-  return value.is_none() ? std::nullopt : std::optional(value.cast<T>());
-}
-
 BayesianRidgeOptions to_options(const py::dict& options) {
+  const auto number = [&](const char* key) { return optional_value<double>(options, key); };
   return {.update = to_enum<PrecisionUpdate>(options["algorithm"], {"em", "mackay"}),
-          .tol = to_optional(options["tol"]),
-          .max_iter = to_optional<Index>(options["max_iter"]),
-          .noise_prior = {to_optional(options["alpha_1"]), to_optional(options["alpha_2"])},
-          .weight_prior = {to_optional(options["lambda_1"]), to_optional(options["lambda_2"])},
-          .noise_precision_init = to_optional(options["alpha_init"]),
-          .weight_precision_init = to_optional(options["lambda_init"]),
+          .tol = number("tol"),
+          .max_iter = optional_value<Index>(options, "max_iter"),
+          .noise_prior = {number("alpha_1"), number("alpha_2")},
+          .weight_prior = {number("lambda_1"), number("lambda_2")},
+          .noise_precision_init = number("alpha_init"),
+          .weight_precision_init = number("lambda_init"),
           .fit_intercept = options["fit_intercept"].cast<bool>()};
 }
 
@@ -114,8 +110,8 @@ py::array covariance(const py::handle& form, const py::array& matrix, double wei
 
 py::array means(const Doubles& coefficients, const Doubles& intercepts, const py::array& x,
                 int n_threads) {
-  const Rows rows = to_rows(x);
-  py::array_t<double> result(Shape{rows.n_samples, intercepts.size()});
+  const StoredRows rows = to_stored_rows(x);
+  py::array_t<double> result(Shape{x.shape(0), intercepts.size()});
   double* destination = result.mutable_data();
   without_gil([&] {
     predict_means(to_span(coefficients), to_span(intercepts), rows, destination,

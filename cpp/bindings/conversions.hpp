@@ -14,7 +14,7 @@
 
 #include "gmmfast/execution.hpp"
 #include "gmmfast/iteration.hpp"
-#include "gmmfast/rows.hpp"
+#include "gmmfast/stored_rows.hpp"
 
 namespace gmmfast::bindings {
 
@@ -25,6 +25,16 @@ using Shape = std::vector<py::ssize_t>;
 
 /// `weights` is None or a C-ordered float64 array. Both arrays must outlive the view.
 Rows to_rows(const py::array& x, const py::object& weights = py::none());
+
+/// Like `to_rows`, but `x` may hold integers.
+StoredRows to_stored_rows(const py::array& x, const py::object& weights = py::none());
+
+inline py::dtype float_dtype(const Rows& rows) {
+  return rows.precision == Precision::float32 ? py::dtype::of<float>() : py::dtype::of<double>();
+}
+
+/// A contiguous copy of `x`, with integers as float64.
+py::array compacted(const py::array& x, int n_threads);
 
 /// Polls for Python's signals, so that Ctrl-C interrupts the call.
 Execution to_execution(int n_threads);

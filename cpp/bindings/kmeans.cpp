@@ -18,8 +18,8 @@ py::dict fit(const py::array& x, const py::object& sample_weight, const py::dict
 }
 
 py::array nearest(const Doubles& centres, const py::array& x, int n_threads) {
-  const Rows rows = to_rows(x);
-  py::array_t<Label> labels(rows.n_samples);
+  const StoredRows rows = to_stored_rows(x);
+  py::array_t<Label> labels(x.shape(0));
   Label* destination = labels.mutable_data();
   without_gil(
       [&] { nearest_centres(to_span(centres), rows, destination, to_execution(n_threads)); });
@@ -28,15 +28,15 @@ py::array nearest(const Doubles& centres, const py::array& x, int n_threads) {
 
 double total_inertia(const Doubles& centres, const py::array& x, const py::object& sample_weight,
                      int n_threads) {
-  const Rows rows = to_rows(x, sample_weight);
+  const StoredRows rows = to_stored_rows(x, sample_weight);
   return without_gil([&] { return inertia(to_span(centres), rows, to_execution(n_threads)); });
 }
 
 py::array distances(const Doubles& centres, const py::array& x, int n_threads) {
-  const Rows rows = to_rows(x);
-  if (centres.size() != centres.shape(0) * rows.n_features)
+  const StoredRows rows = to_stored_rows(x);
+  if (centres.size() != centres.shape(0) * x.shape(1))
     throw py::value_error("the shapes do not agree");
-  py::array result(x.dtype(), Shape{rows.n_samples, centres.shape(0)});
+  py::array result(float_dtype(rows.view), Shape{x.shape(0), centres.shape(0)});
   void* destination = result.mutable_data();
   without_gil(
       [&] { centre_distances(to_span(centres), rows, destination, to_execution(n_threads)); });

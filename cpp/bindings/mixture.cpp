@@ -69,6 +69,24 @@ py::tuple impute_rows(const py::str& covariance_type, const Doubles& weights, co
   return py::make_tuple(completed, deviations);
 }
 
+py::tuple regress_rows(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
+                       const Doubles& precisions_cholesky, const Doubles& output_means,
+                       const py::object& slopes, const py::object& variances, const py::array& x,
+                       int n_threads) {
+  const MixtureView mixture = to_view(covariance_type, weights, means, precisions_cholesky);
+  const Rows rows = to_rows(x);
+  const ComponentRegressions regressions{output_means.shape(1), to_span(output_means),
+                                         borrowed_doubles(slopes), borrowed_doubles(variances)};
+  py::array result(x.dtype(), Shape{rows.n_samples, regressions.n_outputs});
+  py::array deviations(x.dtype(),
+                       Shape{variances.is_none() ? 0 : rows.n_samples, regressions.n_outputs});
+  void* values = result.mutable_data();
+  void* spreads = variances.is_none() ? nullptr : deviations.mutable_data();
+  without_gil(
+      [&] { regress(mixture, regressions, rows, values, spreads, to_execution(n_threads)); });
+  return py::make_tuple(result, deviations);
+}
+
 /// Binds the distribution function or its inverse.
 template <auto Function>
 Doubles map_values(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
@@ -154,6 +172,22 @@ py::array draw(const py::str& covariance_type, const Doubles& means, const Doubl
   return rows;
 }
 
+py::tuple draw_mixed(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
+                     const Doubles& roots, Index n_samples, std::uint64_t seed, int n_threads) {
+  const MixtureShape shape = shape_of(covariance_type, means);
+  const auto shares = sized(weights, shape.n_components);
+  const auto factors = sized(roots, shape.n_covariances() * shape.covariance_size());
+  Doubles rows(Shape{n_samples, shape.n_features});
+  py::array_t<std::int64_t> labels(n_samples);
+  double* destination = rows.mutable_data();
+  std::int64_t* components = labels.mutable_data();
+  without_gil([&] {
+    draw_mixed_rows(shape, shares, to_span(means), factors, n_samples, seed, destination,
+                    components, to_execution(n_threads));
+  });
+  return py::make_tuple(rows, labels);
+}
+
 /// Binds one of the core's conversions between forms of a covariance.
 template <auto Convert>
 py::array convert(const py::str& covariance_type, Index n_components, Index n_features,
@@ -216,12 +250,14 @@ py::dict from_mixture(Mixture mixture) {
 void register_mixture(py::module_& module) {
   module.def("score", score);
   module.def("impute", impute_rows);
+  module.def("regress", regress_rows);
   module.def("cdf", map_values<cdf>);
   module.def("quantiles", map_values<quantiles>);
   module.def("statistics", mixture_statistics);
   module.def("merge_statistics", merge_statistics);
   module.def("m_step", m_step);
   module.def("draw_rows", draw);
+  module.def("draw_mixed_rows", draw_mixed);
   module.def("require_probabilities", [](const py::array& r, const std::string& name) {
     require_probabilities(to_rows(r), name);
   });

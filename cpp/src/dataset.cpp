@@ -70,6 +70,7 @@ void Dataset::require_no_underflow() const {
 }
 
 void Dataset::reject_non_finite() const {
+  if (from_integers) reject("The result overflows float64. Check the scale of the parameters.");
   double largest = 0;
   Index largest_row = 0;
   for (Index row = 0; row < n_samples; ++row) {

@@ -18,6 +18,7 @@ struct Dataset : Rows {
   /// A power of two near the largest weight. Kernels divide by it to stay within float32's range.
   double weight_unit = 1;
   Missing missing = Missing::unsupported;  ///< Decides what `reject_non_finite` says.
+  bool from_integers = false;  ///< Then no value is to blame, and not all may be at hand.
 
   [[nodiscard]] std::vector<double> gather(const std::vector<Index>& rows) const;
   void require_features(Index expected) const;

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from ._types import Doubles, Floats, Integers
+from ._types import Doubles, Floats, Integers, Numbers
 
 _Statistics: TypeAlias = tuple[Doubles, Doubles, Doubles, float]
 _Observer: TypeAlias = Callable[[int, float, Callable[[], Any]], bool]
@@ -68,6 +68,28 @@ def draw_rows(
     n_threads: int,
     /,
 ) -> Doubles: ...
+def draw_mixed_rows(
+    covariance_type: str,
+    weights: Floats,
+    means: Floats,
+    roots: Floats,
+    n_samples: int,
+    seed: int,
+    n_threads: int,
+    /,
+) -> tuple[Doubles, Integers]: ...
+def regress(
+    covariance_type: str,
+    weights: Floats,
+    means: Floats,
+    precisions_cholesky: Floats,
+    output_means: Floats,
+    slopes: Floats | None,
+    variances: Floats | None,
+    x: Floats,
+    n_threads: int,
+    /,
+) -> tuple[Floats, Floats]: ...
 def m_step(
     covariance_type: str,
     n_components: int,
@@ -93,9 +115,10 @@ _Fit: TypeAlias = Callable[
 fit_gaussian_mixture: _Fit
 fit_kmeans: _Fit
 
-def nearest_centres(centres: Floats, x: Floats, n_threads: int, /) -> Integers: ...
-def inertia(centres: Floats, x: Floats, weights: Doubles | None, n_threads: int, /) -> float: ...
-def centre_distances(centres: Floats, x: Floats, n_threads: int, /) -> Floats: ...
+def compacted(x: Numbers, n_threads: int, /) -> Floats: ...
+def nearest_centres(centres: Floats, x: Numbers, n_threads: int, /) -> Integers: ...
+def inertia(centres: Floats, x: Numbers, weights: Doubles | None, n_threads: int, /) -> float: ...
+def centre_distances(centres: Floats, x: Numbers, n_threads: int, /) -> Floats: ...
 
 _Datasets: TypeAlias = Floats | list[Floats]
 _Weights: TypeAlias = Doubles | list[Doubles | None] | None
@@ -154,7 +177,7 @@ def weight_covariance_factor(
 ) -> Doubles: ...
 def dense_covariance(form: str, matrix: Floats, weights: float, n_threads: int, /) -> Doubles: ...
 def predict_means(
-    coefficients: Floats, intercepts: Floats, x: Floats, n_threads: int, /
+    coefficients: Floats, intercepts: Floats, x: Numbers, n_threads: int, /
 ) -> Floats: ...
 def predict_deviations(
     form: str,

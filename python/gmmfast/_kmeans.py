@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _native
 from ._common import options
-from ._common.arrays import as_rows, as_weights
+from ._common.arrays import as_rows, as_weights, without_gaps
 from ._common.columns import column_names
 from ._common.parameters import in_precision, shaped
 from ._common.progress import Callback, observing
@@ -19,7 +19,7 @@ from ._streams.online import History, OnlineLearner, total_weight
 from ._streams.sources import as_stream, is_dask
 from ._streams.stream import Chunk
 from ._streams.survey import Survey
-from ._types import Auto, Data, Doubles, Floats, Integers, Names, RandomSource
+from ._types import Auto, Data, Doubles, Floats, Integers, Names, Numbers, RandomSource
 from .exceptions import _warn
 
 # How many starts n_init="auto" makes when they are not k-means++.
@@ -125,7 +125,8 @@ class KMeans(Transformer, OnlineLearner):
             rows, names = survey.rows, survey.names
             run = functools.partial(_native.core.fit_kmeans_stream, *survey.for_core("kmeans"))
         else:
-            rows, names = as_rows(X), column_names(X)
+            n_threads, names = self._threads(), column_names(X)
+            rows = without_gaps(as_rows(X, n_threads=n_threads), n_threads)
             weights = as_weights(sample_weight, len(rows))
             seed = options.seed(self.random_state)
             run = functools.partial(_native.core.fit_kmeans, rows, weights)
@@ -217,9 +218,9 @@ class KMeans(Transformer, OnlineLearner):
     def _distances(self, X: Data) -> Floats:
         return _native.core.centre_distances(*self._applied_to(X))
 
-    def _applied_to(self, X: Data) -> tuple[Floats, Floats, int]:
+    def _applied_to(self, X: Data) -> tuple[Floats, Numbers, int]:
         centres = as_rows(self.cluster_centers_, "cluster_centers_")
-        rows = self._rows_like_fit(X, centres.shape[1])
+        rows = self._stored_rows_like_fit(X, centres.shape[1])
         return centres, rows, self._threads()
 
     def _settings(self, n_features: int, stack: int | None = None) -> dict[str, Any]:

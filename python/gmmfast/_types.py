@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Doubles: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.signedinteger[Any]]
+Numbers: TypeAlias = NDArray[np.floating[Any] | np.integer[Any]]
 Names: TypeAlias = NDArray[np.object_]
 Auto: TypeAlias = Literal["auto"]
 

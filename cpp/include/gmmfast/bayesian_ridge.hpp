@@ -11,7 +11,7 @@
 
 #include "gmmfast/execution.hpp"
 #include "gmmfast/iteration.hpp"
-#include "gmmfast/rows.hpp"
+#include "gmmfast/stored_rows.hpp"
 
 namespace gmmfast {
 
@@ -113,9 +113,9 @@ std::vector<double> weight_covariance_factor(const RegressionSummary& summary, b
 std::vector<double> dense_covariance(const WeightCovariance& covariance,
                                      const Execution& execution = {});
 
-/// Writes (n_samples, n_targets) predictive means.
+/// Writes (n_samples, n_targets) predictive means. No bit depends on how the rows are stored.
 void predict_means(std::span<const double> coefficients, std::span<const double> intercepts,
-                   const Rows& rows, double* destination, const Execution& execution = {});
+                   const StoredRows& rows, double* destination, const Execution& execution = {});
 
 /// Writes one target's (n_samples,) predictive standard deviations, noise included. `centre` is
 /// the mean that was taken off the rows in the fit. A float32 matrix needs float32 rows.

@@ -13,6 +13,21 @@ namespace gmmfast {
 void impute(const MixtureView& mixture, const Rows& rows, void* completed, void* deviations,
             const Execution& execution = {});
 
+/// Each component's linear model of some outputs, given the features of a mixture.
+struct ComponentRegressions {
+  Index n_outputs = 0;
+  std::span<const double> means;  ///< (n_components, n_outputs) at the component's own mean.
+  /// (n_covariances, n_outputs, n_features), or empty if all are zero.
+  std::span<const double> slopes;
+  /// (n_components, n_outputs) about the model. Only deviations need them.
+  std::span<const double> variances;
+};
+
+/// Writes the outputs' means given each row and, unless `deviations` is null, their standard
+/// deviations. Both are C-ordered (n_samples, n_outputs), in the rows' precision.
+void regress(const MixtureView& mixture, const ComponentRegressions& regressions, const Rows& rows,
+             void* means, void* deviations, const Execution& execution = {});
+
 /// The distribution function of a mixture with one feature, at each of `x`.
 void cdf(const MixtureView& mixture, std::span<const double> x, double* probabilities,
          const Execution& execution = {});

@@ -10,7 +10,7 @@
 
 #include "gmmfast/execution.hpp"
 #include "gmmfast/iteration.hpp"
-#include "gmmfast/rows.hpp"
+#include "gmmfast/stored_rows.hpp"
 
 namespace gmmfast {
 
@@ -42,14 +42,15 @@ KMeansFit fit_kmeans(const Rows& rows, const KMeansOptions& options, Label* labe
                      const Observer<std::vector<double>>& observer = {});
 
 /// Writes each row's nearest centre to the (n_samples,) `labels`.
-void nearest_centres(std::span<const double> centres, const Rows& rows, Label* labels,
+void nearest_centres(std::span<const double> centres, const StoredRows& rows, Label* labels,
                      const Execution& execution = {});
 
 /// The weighted sum of squared distances from rows to their nearest centres.
-double inertia(std::span<const double> centres, const Rows& rows, const Execution& execution = {});
+double inertia(std::span<const double> centres, const StoredRows& rows,
+               const Execution& execution = {});
 
 /// Writes (n_samples, n_clusters) Euclidean distances, in the rows' precision.
-void centre_distances(std::span<const double> centres, const Rows& rows, void* destination,
+void centre_distances(std::span<const double> centres, const StoredRows& rows, void* destination,
                       const Execution& execution = {});
 
 }  // namespace gmmfast

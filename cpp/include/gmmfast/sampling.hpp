@@ -13,4 +13,11 @@ void draw_rows(const MixtureShape& shape, std::span<const double> means,
                std::span<const double> roots, std::span<const std::int64_t> counts,
                std::uint64_t seed, double* destination, const Execution& execution = {});
 
+/// Writes `n_samples` independent rows, and to `labels` the component that each was drawn from.
+/// The weights must be finite, not negative and not all zero.
+void draw_mixed_rows(const MixtureShape& shape, std::span<const double> weights,
+                     std::span<const double> means, std::span<const double> roots, Index n_samples,
+                     std::uint64_t seed, double* destination, std::int64_t* labels,
+                     const Execution& execution = {});
+
 }  // namespace gmmfast

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "blocks.hpp"
 #include "gaussian/covariance.hpp"
@@ -29,49 +30,122 @@ void draw_normals(const Random& random, Index first_row, Index n_features, Colum
   }
 }
 
+/// Turns standard normals into the rows of any component.
+class Sampler {
+ public:
+  Sampler(const MixtureShape& shape, std::span<const double> means, std::span<const double> roots,
+          std::uint64_t seed)
+      : shape_(shape),
+        means_(means),
+        roots_(roots),
+        triangle_(shape.has_matrices() ? triangle_size(shape.n_features) : 0),
+        packed_(shape.n_covariances() * triangle_),
+        random_(seed) {
+    const Index d = shape.n_features;
+    for (Index k = 0; k < shape.n_covariances() && triangle_ > 0; ++k)
+      pack_triangle(&roots[k * d * d], d, 1, &packed_[k * triangle_]);
+  }
+
+  [[nodiscard]] double cycles_per_row() const {
+    return static_cast<double>(160 * shape_.n_features + triangle_) / 16;
+  }
+
+  /// Writes the draws numbered by `run`, as rows of component k.
+  void draw(Index k, RowRange run, double* destination) const {
+    const Index d = shape_.n_features;
+    thread_local Buffer<Column<double>> buffer;
+    Column<double>* normals = buffer.reserve(2 * d);
+    Column<double>* rows = normals + d;
+    const double* mean = &means_[k * d];
+    run.in_pieces(kStripRows<double>, [&](RowRange strip) {
+      draw_normals(random_, strip.first, d, normals);
+      if (shape_.has_matrices()) {
+        with_constant<kPanelWidth>(first_panel_width(d), [&](auto width) {
+          whiten<width>(normals, d, &packed_[k % shape_.n_covariances() * triangle_], mean,
+                        [=](Index j, int v, Vec<double> x) { rows[j][v] = x; });
+        });
+      } else {
+        for (Index j = 0; j < d; ++j) {
+          for (int v = 0; v < kStripVectors; ++v)
+            rows[j][v] = normals[j][v] * roots_[variance_index(shape_, k, j)] + mean[j];
+        }
+      }
+      unpack_strip(rows, d, strip.count, destination + (strip.first - run.first) * d);
+    });
+  }
+
+ private:
+  MixtureShape shape_;
+  std::span<const double> means_;
+  std::span<const double> roots_;
+  Index triangle_;
+  std::vector<double> packed_;
+  Random random_;
+};
+
+/// std::upper_bound for a value below the last end, without branches that no processor can predict.
+Index interval_of(std::span<const double> ends, double value) {
+  Index first = 0;
+  for (Index count = std::ssize(ends); count > 1; count -= count / 2)
+    first += static_cast<Index>(ends[first + count / 2 - 1] <= value) * (count / 2);
+  return first;
+}
+
 }  // namespace
 
 void draw_rows(const MixtureShape& shape, std::span<const double> means,
                std::span<const double> roots, std::span<const std::int64_t> counts,
                std::uint64_t seed, double* destination, const Execution& execution) {
-  const Index d = shape.n_features;
   std::vector<Index> ends(counts.size());
   std::partial_sum(counts.begin(), counts.end(), ends.begin());
   if (ends.back() == 0) return;
-  const Index triangle = shape.has_matrices() ? triangle_size(d) : 0;
-  std::vector<double> packed(shape.n_covariances() * triangle);
-  for (Index k = 0; k < shape.n_covariances() && triangle > 0; ++k)
-    pack_triangle(&roots[k * d * d], d, 1, &packed[k * triangle]);
-
-  const Random random(seed);
-  const auto draw_strip = [&](Index k, RowRange strip) {
-    thread_local Buffer<Column<double>> buffer;
-    Column<double>* normals = buffer.reserve(2 * d);
-    Column<double>* rows = normals + d;
-    const double* mean = &means[k * d];
-    draw_normals(random, strip.first, d, normals);
-    if (shape.has_matrices()) {
-      with_constant<kPanelWidth>(first_panel_width(d), [&](auto width) {
-        whiten<width>(normals, d, &packed[k % shape.n_covariances() * triangle], mean,
-                      [=](Index j, int v, Vec<double> x) { rows[j][v] = x; });
-      });
-    } else {
-      for (Index j = 0; j < d; ++j) {
-        for (int v = 0; v < kStripVectors; ++v)
-          rows[j][v] = normals[j][v] * roots[variance_index(shape, k, j)] + mean[j];
-      }
-    }
-    unpack_strip(rows, d, strip.count, destination + strip.first * d);
-  };
+  const Sampler sampler(shape, means, roots, seed);
   Supervisor supervisor(execution);
-  const Blocks blocks(ends.back(), static_cast<double>(160 * d + triangle) / 16,
-                      kStripRows<double>);
+  const Blocks blocks(ends.back(), sampler.cycles_per_row(), kStripRows<double>);
   blocks.for_each(Team(supervisor), [&](RowRange block) {
     for (Index first = block.first; first < block.end();) {
       const Index k = std::ranges::upper_bound(ends, first) - ends.begin();
       const RowRange run{first, std::min(ends[k], block.end()) - first};
-      run.in_pieces(kStripRows<double>, [&](RowRange strip) { draw_strip(k, strip); });
+      sampler.draw(k, run, destination + first * shape.n_features);
       first = run.end();
+    }
+  });
+}
+
+// Each block draws its labels, then its rows component by component, and deals them out in cache.
+void draw_mixed_rows(const MixtureShape& shape, std::span<const double> weights,
+                     std::span<const double> means, std::span<const double> roots, Index n_samples,
+                     std::uint64_t seed, double* destination, std::int64_t* labels,
+                     const Execution& execution) {
+  if (n_samples == 0) return;
+  const Index d = shape.n_features;
+  std::vector<double> ends(weights.size());
+  std::partial_sum(weights.begin(), weights.end(), ends.begin());
+  const Sampler sampler(shape, means, roots, seed);
+  const Random choices = Random(seed).fork(0);
+  // A component's last strip in a block is mostly waste.
+  const Index least_rows = std::min(4 * kStripRows<double> * shape.n_components, n_samples / 2);
+  Supervisor supervisor(execution);
+  const Blocks blocks(n_samples, sampler.cycles_per_row() + 10, 1, least_rows);
+  blocks.for_each(Team(supervisor), [&](RowRange block) {
+    std::vector<Index> places(shape.n_components);
+    for (Index row = block.first; row < block.end(); ++row) {
+      labels[row] = interval_of(ends, choices.uniform_after(row) * ends.back());
+      ++places[labels[row]];
+    }
+    Buffer<double> buffer;
+    double* grouped = buffer.reserve(block.count * d);
+    for (Index k = 0, first = 0; k < shape.n_components; ++k) {
+      const Index count = std::exchange(places[k], first);
+      sampler.draw(k, {block.first + first, count}, grouped + first * d);
+      first += count;
+    }
+    for (Index row = block.first; row < block.end(); ++row) {
+      const double* values = grouped + places[labels[row]]++ * d;
+      for (Index j = 0; j < d; j += kLanes<double>) {
+        const int count = static_cast<int>(std::min<Index>(kLanes<double>, d - j));
+        store_first(destination + row * d + j, load_first<double>(values + j, count), count);
+      }
     }
   });
 }

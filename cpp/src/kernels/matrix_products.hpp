@@ -7,6 +7,15 @@
 
 namespace gmmfast {
 
+/// Calls visit(first, height) on panels of `count` matrix rows, with the height a constant.
+template <class Visit>
+void for_each_panel(Index count, const Visit& visit) {
+  for (Index first = 0; first < count; first += kPanelWidth) {
+    with_constant<kPanelWidth>(std::min<Index>(kPanelWidth, count - first),
+                               [&](auto height) { visit(first, height); });
+  }
+}
+
 /// Calls sink(k, v, products) for a strip and each of `Height` matrix rows, `stride` apart, over
 /// their first `length` columns.
 template <int Height, class T, class Sink>

@@ -27,12 +27,9 @@ GMMFAST_INLINE double row_distance(const Rows& rows, Index row, const double* ce
       return;
     }
     const auto squares = [&](Index j, int count) __attribute__((always_inline)) {
-      Vec<double> value{};
-      if (stride == 1) {
-        value = load_first<double>(values + j, count);
-      } else {
-        for (int i = 0; i < count; ++i) value[i] = values[(j + i) * stride];
-      }
+      const Vec<double> value = stride == 1
+                                    ? load_first<double>(values + j, count)
+                                    : load_strided<double>(values + j * stride, stride, count);
       const Vec<double> deviation = value - load_first<double>(centre + j, count);
       if constexpr (Accumulate) add_lanes(weight * deviation, count, sums + j);
       return deviation * deviation;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "kernels/buffer.hpp"
 #include "kernels/prefetch.hpp"
@@ -44,6 +45,23 @@ GMMFAST_INLINE void with_storage(const Rows& rows, const Body& body) {
   } else {
     body(static_cast<const T*>(rows.data));
   }
+}
+
+/// Like load_first, for values that are `stride` apart.
+template <class T, class Stored>
+GMMFAST_INLINE Vec<T> load_strided(const Stored* values, Index stride, int count) {
+  // Built in one expression, the vector stays out of memory.
+  return [&]<int... I>(std::integer_sequence<int, I...>) __attribute__((always_inline)) {
+    if (count == kLanes<T>) return Vec<T>{T{values[I * stride]}...};
+    return Vec<T>{(I < count ? T{values[I * stride]} : T{0})...};
+  }(std::make_integer_sequence<int, kLanes<T>>{});
+}
+
+/// Asks for what load_strided will read at start[offset]; with a stride above 2, for some of it.
+template <class T, class Stored>
+GMMFAST_INLINE void prefetch_strided(const Stored* start, Index offset, Index stride) {
+  prefetch(start, offset, 1);
+  prefetch(start, offset + kLanes<T> / 2 * stride, 1);
 }
 
 /// Fills a strip from read(i, j, count), which gives `count` of row i's features from j on.
@@ -104,6 +122,32 @@ void pack_narrow(const Stored* __restrict values, const T* __restrict origin, T*
   }
 }
 
+/// Packs a whole strip of rows that are contiguous in neither direction, reading along the denser.
+template <class T, class Stored>
+void pack_strided(const Rows& rows, const Stored* start, const T* origin, Column<T>* strip) {
+  const Index n_features = rows.n_features;
+  const Index stride = rows.row_stride;
+  const Index step = rows.column_stride;
+  const Index rows_ahead = kPrefetchDistance<Stored> / n_features;
+  if (std::abs(step) < std::abs(stride) && 2 * n_features > kLanes<T>) {
+    transpose_into(strip, n_features,
+                   [&](Index i, Index j, int count) __attribute__((always_inline)) {
+                     const Stored* values = start + i * stride + j * step;
+                     prefetch_strided<T>(values, (kLanes<T> + rows_ahead / 2) * stride, step);
+                     return load_strided<T>(values, step, count) - load_first<T>(origin + j, count);
+                   });
+    return;
+  }
+  for (Index j = 0; j < n_features; ++j) {
+    GMMFAST_UNROLL
+    for (int v = 0; v < kStripVectors; ++v) {
+      const Stored* values = start + v * kLanes<T> * stride + j * step;
+      prefetch_strided<T>(values, (kStripRows<T> + rows_ahead / 2) * stride, stride);
+      strip[j][v] = load_strided<T>(values, stride, kLanes<T>) - origin[j];
+    }
+  }
+}
+
 template <class T, class Stored>
 void pack_strip(const Rows& rows, const Stored* start, Index count, const T* origin,
                 Column<T>* strip) {
@@ -127,6 +171,8 @@ void pack_strip(const Rows& rows, const Stored* start, Index count, const T* ori
     prefetch(start, kPrefetchDistance<Stored>, n_features * kStripRows<T>);
     with_constant<kNarrow>(n_features,
                            [&](auto width) { pack_narrow<width>(start, origin, strip->values()); });
+  } else if (rows.column_stride != 1) {
+    pack_strided(rows, start, origin, strip);
   } else {
     pack_scattered<true>(rows, [&](Index i) { return start + i * stride; }, origin, strip);
   }

@@ -50,7 +50,8 @@ NearestCentres::NearestCentres(std::span<const double> centres, const Dataset& r
       n_centres_(std::ssize(centres) / rows.n_features),
       screen_(choose_screen(centres, rows, team)) {}
 
-void NearestCentres::find(RowSelection selection, Label* labels, double* leads) const {
+void NearestCentres::find(const Dataset& source, RowSelection selection, Label* labels,
+                          double* leads) const {
   std::visit(
       [&]<class Screen>(const Screen& screen) {
         constexpr Index kRows = kStripRows<typename Screen::Real>;
@@ -59,7 +60,7 @@ void NearestCentres::find(RowSelection selection, Label* labels, double* leads) 
               selection.first + i + kRows,
               selection.listed != nullptr ? std::min(kRows, selection.count - i - kRows) : kRows,
               selection.listed};
-          find_in_strip(screen, selection.part(i, kRows), next, labels + i,
+          find_in_strip(screen, source, selection.part(i, kRows), next, labels + i,
                         leads != nullptr ? leads + i : nullptr);
         }
       },
@@ -67,13 +68,13 @@ void NearestCentres::find(RowSelection selection, Label* labels, double* leads) 
 }
 
 template <class Screen>
-void NearestCentres::find_in_strip(const Screen& screen, RowSelection strip, RowSelection next,
-                                   Label* labels, double* leads) const {
+void NearestCentres::find_in_strip(const Screen& screen, const Dataset& source, RowSelection strip,
+                                   RowSelection next, Label* labels, double* leads) const {
   using R = typename Screen::Real;
   thread_local Buffer<Column<R>> buffer;
   Column<R>* scores = buffer.reserve(n_centres_);
   Screening<R> screening;
-  screen.screen(*rows_, strip, {*rows_, next}, scores, screening);
+  screen.screen(source, strip, {source, next}, scores, screening);
   for (Index i = 0; i < kStripRows<R>; ++i)
     labels[i] = static_cast<Label>(screening.leader.values()[i]);
 
@@ -82,7 +83,7 @@ void NearestCentres::find_in_strip(const Screen& screen, RowSelection strip, Row
     const Vec<R> limit = screening.best[v] + screening.margin[v];
     const unsigned unsettled = lanes_not_above(screening.second[v], limit);
     if (unsettled != 0 && v * kLanes<R> < strip.count) {
-      settle(strip.part(v * kLanes<R>, kLanes<R>), unsettled, scores, v, limit,
+      settle(source, strip.part(v * kLanes<R>, kLanes<R>), unsettled, scores, v, limit,
              labels + v * kLanes<R>);
     }
     if (leads == nullptr) continue;
@@ -100,8 +101,8 @@ void NearestCentres::find_in_strip(const Screen& screen, RowSelection strip, Row
 }
 
 template <class R>
-void NearestCentres::settle(RowSelection rows, unsigned unsettled, const Column<R>* scores, int v,
-                            Vec<R> limit, Label* labels) const {
+void NearestCentres::settle(const Dataset& source, RowSelection rows, unsigned unsettled,
+                            const Column<R>* scores, int v, Vec<R> limit, Label* labels) const {
   struct Candidate {
     Label centre;
     unsigned lanes;
@@ -122,13 +123,13 @@ void NearestCentres::settle(RowSelection rows, unsigned unsettled, const Column<
     const double* centre = &centres_[candidate.centre * rows_->n_features];
     for (unsigned lanes = candidate.lanes; lanes != 0; lanes &= lanes - 1) {
       const int i = std::countr_zero(lanes);
-      const double distance = row_distance(*rows_, rows[i], centre);
+      const double distance = row_distance(source, rows[i], centre);
       labels[i] = distance < nearest[i] ? candidate.centre : labels[i];
       nearest[i] = std::min(nearest[i], distance);
     }
   }
   for (; unsettled != 0; unsettled &= unsettled - 1) {
-    if (std::isinf(nearest[std::countr_zero(unsettled)])) rows_->reject_non_finite();
+    if (std::isinf(nearest[std::countr_zero(unsettled)])) source.reject_non_finite();
   }
 }
 

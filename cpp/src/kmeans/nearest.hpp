@@ -25,16 +25,20 @@ class NearestCentres {
 
   /// Unless `leads` is null, it gets a lower bound on how much farther each row's second-nearest
   /// centre is than its nearest.
-  void find(RowSelection selection, Label* labels, double* leads) const;
+  void find(RowSelection selection, Label* labels, double* leads) const {
+    find(*rows_, selection, labels, leads);
+  }
+  /// The same for other rows of the same width and precision.
+  void find(const Dataset& source, RowSelection selection, Label* labels, double* leads) const;
 
  private:
   template <class Screen>
-  void find_in_strip(const Screen& screen, RowSelection strip, RowSelection next, Label* labels,
-                     double* leads) const;
+  void find_in_strip(const Screen& screen, const Dataset& source, RowSelection strip,
+                     RowSelection next, Label* labels, double* leads) const;
 
   template <class R>
-  void settle(RowSelection rows, unsigned unsettled, const Column<R>* scores, int v, Vec<R> limit,
-              Label* labels) const;
+  void settle(const Dataset& source, RowSelection rows, unsigned unsettled, const Column<R>* scores,
+              int v, Vec<R> limit, Label* labels) const;
 
   std::span<const double> centres_;
   const Dataset* rows_;

@@ -9,6 +9,7 @@
 #include "kernels/row_distance.hpp"
 #include "kmeans/nearest.hpp"
 #include "kmeans/points.hpp"
+#include "row_reader.hpp"
 
 namespace gmmfast {
 namespace {
@@ -23,28 +24,41 @@ Index count_centres(std::span<const double> centres, const Dataset& rows) {
   return std::ssize(centres) / rows.n_features;
 }
 
-/// Sums visit(batch, labels) over batches of rows with their nearest centres.
+/// Calls visit(source, batch, first, labels, sum) on batches of rows, as RowReader::read does, with
+/// their nearest centres. Returns the total of what it adds to `sum`.
 template <class Visit>
-double sum_over_nearest(std::span<const double> centres, const Dataset& rows, const Team& team,
+double sum_over_nearest(std::span<const double> centres, const RowReader& reader, const Team& team,
                         const Visit& visit) {
+  const Dataset& rows = reader.shape();
   const Blocks blocks(rows.n_samples, nearest_cycles(count_centres(centres, rows), rows),
                       kStripRows<float>);
   const NearestCentres nearest(centres, rows, team);
   double total = 0;
   blocks.sum(team, {&total, 1}, [&](RowRange block, double* partial) {
-    block.in_pieces(NearestCentres::kBatch, [&](RowRange batch) {
-      Label labels[NearestCentres::kBatch];
-      nearest.find({batch.first, batch.count}, labels, nullptr);
-      *partial += visit(batch, labels);
+    reader.read(block, [&](const Dataset& source, RowRange part, Index first) {
+      part.in_pieces(NearestCentres::kBatch, [&](RowRange batch) {
+        Label labels[NearestCentres::kBatch];
+        nearest.find(source, {batch.first, batch.count}, labels, nullptr);
+        visit(source, batch, first + batch.first - part.first, labels, *partial);
+      });
     });
   });
   return total;
 }
 
+void write_labels(std::span<const double> centres, const RowReader& reader, Label* labels,
+                  const Team& team) {
+  sum_over_nearest(centres, reader, team,
+                   [&](const Rows&, RowRange batch, Index first, const Label* found, double&) {
+                     std::copy_n(found, batch.count, labels + first);
+                   });
+}
+
 /// Works in T and writes Out. Returns false if T's range was too small.
 template <class T, class Out>
-bool write_distances(std::span<const double> centres, const Dataset& rows, Out* destination,
+bool write_distances(std::span<const double> centres, const RowReader& reader, Out* destination,
                      const Team& team) {
+  const Dataset& rows = reader.shape();
   const Index n_centres = count_centres(centres, rows);
   Points<T> points(rows.n_features, n_centres);
   points.assign(centres);
@@ -54,12 +68,15 @@ bool write_distances(std::span<const double> centres, const Dataset& rows, Out* 
     thread_local Buffer<Column<T>> buffer;
     Column<T>* distances = buffer.reserve(n_centres);
     Column<T> sums{};
-    block.in_pieces(kStripRows<T>, [&](RowRange strip) {
-      Tile<T> tile = points.tile(rows, {strip.first, strip.count});
-      points.measure(tile, 0, [&](Index k, int v, Vec<T> squared) {
-        sums[v] += distances[k][v] = lane_sqrt(squared);
+    reader.read(block, [&](const Rows& source, RowRange part, Index first) {
+      part.in_pieces(kStripRows<T>, [&](RowRange strip) {
+        Tile<T> tile = points.tile(source, {strip.first, strip.count});
+        points.measure(tile, 0, [&](Index k, int v, Vec<T> squared) {
+          sums[v] += distances[k][v] = lane_sqrt(squared);
+        });
+        unpack_strip(distances, n_centres, strip.count,
+                     destination + (first + strip.first - part.first) * n_centres);
       });
-      unpack_strip(distances, n_centres, strip.count, destination + strip.first * n_centres);
     });
     *partial = sums.total();
   });
@@ -73,47 +90,47 @@ bool write_distances(std::span<const double> centres, const Dataset& rows, Out* 
 
 void nearest_centres(std::span<const double> centres, const Dataset& rows, Label* labels,
                      const Team& team) {
-  sum_over_nearest(centres, rows, team, [&](RowRange batch, const Label* found) {
-    std::copy_n(found, batch.count, labels + batch.first);
-    return 0.0;
-  });
+  write_labels(centres, RowReader(rows), labels, team);
 }
 
-void nearest_centres(std::span<const double> centres, const Rows& rows, Label* labels,
+void nearest_centres(std::span<const double> centres, const StoredRows& rows, Label* labels,
                      const Execution& execution) {
   Supervisor supervisor(execution);
-  nearest_centres(centres, Dataset(rows), labels, Team(supervisor));
+  write_labels(centres, RowReader(rows), labels, Team(supervisor));
 }
 
-double inertia(std::span<const double> centres, const Rows& rows, const Execution& execution) {
+double inertia(std::span<const double> centres, const StoredRows& rows,
+               const Execution& execution) {
   Supervisor supervisor(execution);
-  const Dataset dataset(rows);
+  const RowReader reader(rows);
   const double total = sum_over_nearest(
-      centres, dataset, Team(supervisor), [&](RowRange batch, const Label* labels) {
-        double sum = 0;
+      centres, reader, Team(supervisor),
+      [&](const Rows& source, RowRange batch, Index first, const Label* labels, double& partial) {
+        // One running sum, so that no bit depends on where the reader cuts a block.
+        double sum = partial;
         for (Index i = 0; i < batch.count; ++i) {
-          const Index row = batch.first + i;
-          sum += rows.weight(row) * row_distance(rows, row, &centres[labels[i] * rows.n_features]);
+          sum += rows.view.weight(first + i) *
+                 row_distance(source, batch.first + i, &centres[labels[i] * source.n_features]);
         }
-        return sum;
+        partial = sum;
       });
-  if (!std::isfinite(total)) dataset.reject_non_finite();
+  if (!std::isfinite(total)) reader.shape().reject_non_finite();
   return total;
 }
 
-void centre_distances(std::span<const double> centres, const Rows& rows, void* destination,
+void centre_distances(std::span<const double> centres, const StoredRows& rows, void* destination,
                       const Execution& execution) {
   Supervisor supervisor(execution);
   const Team team(supervisor);
-  const Dataset dataset(rows);
-  const bool succeeded = with_precision(rows.precision, [&]<class Out>(Out) {
+  const RowReader reader(rows);
+  const bool succeeded = with_precision(rows.view.precision, [&]<class Out>(Out) {
     auto* out = static_cast<Out*>(destination);
     const bool exact =
         std::ranges::all_of(centres, [](double x) { return static_cast<Out>(x) == x; });
-    return (exact && write_distances<Out>(centres, dataset, out, team)) ||
-           write_distances<double>(centres, dataset, out, team);
+    return (exact && write_distances<Out>(centres, reader, out, team)) ||
+           write_distances<double>(centres, reader, out, team);
   });
-  if (!succeeded) dataset.reject_non_finite();
+  if (!succeeded) reader.shape().reject_non_finite();
 }
 
 }  // namespace gmmfast

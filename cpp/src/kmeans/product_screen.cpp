@@ -153,14 +153,15 @@ void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x)
     return;
   }
   thread_local Buffer<Column<double>> buffer;
-  Column<double>* wide = buffer.reserve(n_features_);
+  Column<double>* low = buffer.reserve(2 * n_features_);
+  Column<double>* high = low + n_features_;
   constexpr Index kHalf = kStripRows<double>;
-  for (Index first = 0; first < kStripRows<float>; first += kHalf) {
-    pack_selection(rows, strip.part(first, kHalf), origin_.data(), wide);
-    for (Index j = 0; j < n_features_; ++j) {
-      for (Index i = 0; i < kHalf; ++i)
-        x[j].values()[first + i] = float(wide[j].values()[i] * scale);
-    }
+  pack_selection(rows, strip.part(0, kHalf), origin_.data(), low);
+  pack_selection(rows, strip.part(kHalf, kHalf), origin_.data(), high);
+  for (Index j = 0; j < n_features_; ++j) {
+    x[j] = {narrow(low[j][0] * scale, low[j][1] * scale),
+            narrow(low[j][2] * scale, high[j][0] * scale),
+            narrow(high[j][1] * scale, high[j][2] * scale)};
   }
 }
 

@@ -10,21 +10,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Data, Doubles, Floats
+from .. import _native
+from .._types import Data, Doubles, Floats, Numbers
 
 _FLOAT32 = np.dtype(np.float32)
 _FLOAT64 = np.dtype(np.float64)
+_MOST_COPIED_BYTES = 1 << 30
 _REAL_KINDS = "biuf"
 _TEXT_KINDS = "UST"
 _KIND_NAMES = {"M": "dates", "m": "time spans"}
 
 
-def as_reals(values: Data, name: str) -> Floats:
-    """Return float32 or float64 values of any shape, copying only to change the dtype."""
+def as_numbers(values: Data, name: str) -> Numbers:
+    """Return float32, float64 or integer values of any shape, copying only to change the dtype."""
     array = values if type(values) is np.ndarray else _as_array(values, name)
     dtype = array.dtype
     if dtype in (_FLOAT64, _FLOAT32) and array.flags.aligned:
         return array
+    if dtype.kind in "biu" and dtype.isnative and array.flags.aligned:
+        return array.view(np.uint8) if dtype.kind == "b" else array
     if dtype.kind == "O":
         _require_numbers(array, name)
     elif dtype.kind == "c":
@@ -41,6 +45,12 @@ def as_reals(values: Data, name: str) -> Floats:
         raise ValueError(f"{name} has a number that is too large for float64.") from None
 
 
+def as_reals(values: Data, name: str) -> Floats:
+    """Return float32 or float64 values of any shape, copying only to change the dtype."""
+    array: NDArray[Any] = as_numbers(values, name)
+    return array if array.dtype.kind == "f" else array.astype(_FLOAT64)
+
+
 def as_finite(values: Data, name: str) -> Doubles:
     """Return a parameter as a new C-ordered array of finite float64 values."""
     array = np.array(as_reals(values, name), dtype=np.float64, order="C")
@@ -49,9 +59,32 @@ def as_finite(values: Data, name: str) -> Doubles:
     return array
 
 
-def as_rows(X: Data, name: str = "X") -> Floats:
-    """Return an (n_samples, n_features) array with at least one of each."""
-    rows = as_reals(X, name)
+def as_rows(X: Data, name: str = "X", n_threads: int = 1) -> Floats:
+    """Return (n_samples, n_features) floats, with at least one of each."""
+    return in_floats(as_stored_rows(X, name), n_threads)
+
+
+def in_floats(rows: NDArray[Any], n_threads: int) -> Floats:
+    """Return what `as_stored_rows` gave, with integers converted to float64."""
+    return rows if rows.dtype.kind == "f" else _native.core.compacted(rows, n_threads)
+
+
+def without_gaps(rows: Floats, n_threads: int) -> Floats:
+    """Return rows to be read many times: a copy, if the view skips values and is not huge.
+
+    Memory is read in whole cache lines, so each pass over such a view costs twice as much or more.
+    """
+    skips = min(map(abs, rows.strides)) > rows.itemsize and min(rows.shape) > 1
+    return (
+        _native.core.compacted(rows, n_threads)
+        if skips and rows.nbytes <= _MOST_COPIED_BYTES
+        else rows
+    )
+
+
+def as_stored_rows(X: Data, name: str = "X") -> Numbers:
+    """Like `as_rows`, for the calls of the core that read integers in place."""
+    rows = as_numbers(X, name)
     if rows.ndim != 2:
         advice = (
             " Reshape your data with .reshape(-1, 1) if it is one feature, or .reshape(1, -1) if "
@@ -128,6 +161,9 @@ def _from_pandas(table: Any, name: str) -> NDArray[Any]:
             column = table.iloc[:, position] if table.ndim == 2 else table
             label = f"Column {column.name!r} of {name}" if table.ndim == 2 else name
             as_reals(column.to_numpy(), label)
+    if len(set(dtypes)) == 1 and isinstance(dtypes[0], np.dtype) and dtypes[0].kind in "iu":
+        integers: NDArray[Any] = table.to_numpy()
+        return integers
     single = all(dtype.kind == "f" and dtype.itemsize == 4 for dtype in dtypes)
     nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
     missing = {"na_value": np.nan} if nullable else {}

@@ -9,10 +9,10 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from .._types import Data, Floats, Names
+from .._types import Data, Floats, Names, Numbers
 from ..exceptions import NotFittedError, _compatible
 from . import options
-from .arrays import as_rows
+from .arrays import as_stored_rows, in_floats
 from .columns import column_names, require_same_names, warn_if_unchecked
 
 _Self = TypeVar("_Self", bound="Estimator")
@@ -138,10 +138,13 @@ class Estimator:
             )
 
     def _rows_like_fit(self, X: Data, n_features: int) -> Floats:
-        """Return `X` as rows, if it has the columns that `fit` saw."""
+        """Return `X` as rows of floats, if it has the columns that `fit` saw."""
+        return in_floats(self._stored_rows_like_fit(X, n_features), self._threads())
+
+    def _stored_rows_like_fit(self, X: Data, n_features: int) -> Numbers:
         names, expected = column_names(X), getattr(self, "feature_names_in_", None)
         require_same_names(names, expected)
-        rows = as_rows(X)
+        rows = as_stored_rows(X)
         if rows.shape[1] != n_features:
             raise ValueError(
                 f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "

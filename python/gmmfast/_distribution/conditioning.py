@@ -20,24 +20,52 @@ def others(given: list[int], n_features: int) -> list[int]:
 def marginal_covariances(layout: Layout, covariances: Doubles, kept: list[int]) -> Doubles:
     if layout.covariance_type == "spherical":
         return covariances
-    chosen = covariances[..., kept]
-    return chosen if layout.covariance_type == "diag" else chosen[..., kept, :]
+    if layout.covariance_type == "diag":
+        return covariances[:, kept]
+    return _across(covariances, kept, kept)
 
 
-def conditional_components(
-    layout: Layout, means: Doubles, covariances: Doubles, given: list[int], values: Doubles
-) -> tuple[Doubles, Doubles]:
-    """Return each component's mean and covariance in the other columns."""
-    rest, n = others(given, layout.n_features), len(given)
+def slopes(
+    layout: Layout, covariances: Doubles, given: list[int], rest: list[int], factors: Doubles
+) -> Doubles | None:
+    """Return how each component's mean in `rest` moves with `given`, or None if it does not.
+
+    `factors` are the Cholesky factors of the precisions of the marginal in `given`.
+    """
     if layout.covariance_type in ("diag", "spherical"):
-        return means[:, rest], marginal_covariances(layout, covariances, rest)
+        return None
+    return _across(covariances, given, rest) @ factors @ factors.swapaxes(-1, -2)
+
+
+def conditional_variances(
+    layout: Layout, covariances: Doubles, given: list[int], rest: list[int], factors: Doubles
+) -> Doubles:
+    """Return the variances in `rest`, (n_components, len(rest)). `factors` are as for `slopes`."""
+    if layout.covariance_type == "spherical":
+        variances = covariances[:, None]
+    elif layout.covariance_type == "diag":
+        variances = covariances[:, rest]
+    else:
+        explained = np.square(_across(covariances, given, rest) @ factors).sum(axis=-1)
+        variances = np.maximum(covariances[..., rest, rest] - explained, 0)
+    return np.full((layout.n_components, len(rest)), variances)
+
+
+def conditional_covariances(
+    layout: Layout, covariances: Doubles, given: list[int], rest: list[int]
+) -> Doubles:
+    if layout.covariance_type in ("diag", "spherical"):
+        return marginal_covariances(layout, covariances, rest)
     # With the given columns first, the factor's last block is the Schur complement's factor,
     # which keeps the result positive definite where a subtraction might not.
     lower = np.linalg.cholesky(marginal_covariances(layout, covariances, given + rest))
-    leading = np.broadcast_to(lower[..., :n, :n], (len(means), n, n))
-    whitened = np.linalg.solve(leading, (values - means[:, given])[..., None])
-    last = lower[..., n:, n:]
-    return means[:, rest] + (lower[..., n:, :n] @ whitened)[..., 0], last @ last.swapaxes(-1, -2)
+    last = lower[..., len(given) :, len(given) :]
+    product: Doubles = last @ last.swapaxes(-1, -2)
+    return product
+
+
+def _across(covariances: Doubles, given: list[int], rest: list[int]) -> Doubles:
+    return covariances.take(rest, axis=-2).take(given, axis=-1)
 
 
 def overall_mean(weights: Doubles, means: Doubles) -> Doubles:

@@ -75,9 +75,7 @@ class Mixture:
             raise ValueError(
                 f"feature_names must be a sequence of {layout.n_features} names (strings)."
             )
-        cholesky = factorised(
-            _native.core.cholesky_from_covariances, layout, covariances, "covariances"
-        )
+        cholesky = _factors(layout, covariances)
         weights = normalised(weights, "weights")
         self.__setstate__((covariance_type, feature_names, weights, means, covariances, cholesky))
 
@@ -254,9 +252,11 @@ class Mixture:
             raise ValueError(f"values must hold {len(given)} numbers, but holds {point.size}.")
         marginal = self.marginal(given)
         weights = marginal.responsibilities(marginal._rows(values).astype(np.float64))[0]
-        means, covariances = conditioning.conditional_components(
-            self._layout, self._means, self._covariances, given, point.ravel()
-        )
+        split = self._layout, self._covariances, given, rest
+        means = self._means[:, rest]
+        if (slopes := conditioning.slopes(*split, marginal._cholesky)) is not None:
+            means += (slopes @ (point.ravel() - marginal.means)[..., None])[..., 0]
+        covariances = conditioning.conditional_covariances(*split)
         return self._over(rest, weights, means, covariances)
 
     @overload
@@ -276,15 +276,17 @@ class Mixture:
         return_std = options.boolean(return_std, "return_std")
         given = self._positions(columns)
         rest = conditioning.others(given, self.n_features)
-        known = self.marginal(given)._rows(X)
-        if known.shape[1] != len(given):
-            raise ValueError(f"X has {known.shape[1]} features, but columns names {len(given)}.")
-        if not np.isfinite(known).all():
-            as_finite(known, "X")  # Raises, naming the entry.
-        rows = np.full((len(known), self.n_features), np.nan, dtype=known.dtype)
-        rows[:, given] = known
-        means, deviations = _native.core.impute(*self._density(), rows, return_std, 0)
-        return (means[:, rest], deviations[:, rest]) if return_std else means[:, rest]
+        marginal = self.marginal(given)
+        rows = marginal._rows(X)
+        if rows.shape[1] != len(given):
+            raise ValueError(f"X has {rows.shape[1]} features, but columns names {len(given)}.")
+        split = self._layout, self._covariances, given, rest, marginal._cholesky
+        slopes = conditioning.slopes(*split)
+        variances = conditioning.conditional_variances(*split) if return_std else None
+        means, deviations = _native.core.regress(
+            *marginal._density(), self._means[:, rest], slopes, variances, rows, 0
+        )
+        return (means, deviations) if return_std else means
 
     def impute(self, X: Data) -> Floats:
         """Return a copy of `X` with each NaN replaced by its mean given the rest of its row."""
@@ -335,8 +337,15 @@ class Mixture:
         self, kept: list[int], weights: Floats, means: Doubles, covariances: Doubles
     ) -> "Mixture":
         """Return a mixture of this type over some of the columns."""
-        names = None if self._names is None else self._names[kept]
-        return Mixture(weights, means, covariances, self.covariance_type, names)
+        layout = self._layout._replace(n_features=len(kept))
+        return self._trusted(
+            self.covariance_type,
+            None if self._names is None else self._names[kept],
+            weights=normalised(np.asarray(weights, np.float64), "weights"),
+            means=means,
+            covariances=covariances,
+            precisions_cholesky=_factors(layout, covariances),
+        )
 
     def _rows(self, X: Data) -> Floats:
         values = as_reals(X, "X")
@@ -351,6 +360,10 @@ class Mixture:
             *self._density(), None, self._rows(X), None, output, 0, 0
         )
         return result
+
+
+def _factors(layout: Layout, covariances: Doubles) -> Doubles:
+    return factorised(_native.core.cholesky_from_covariances, layout, covariances, "covariances")
 
 
 def _frozen(values: Floats) -> Doubles:

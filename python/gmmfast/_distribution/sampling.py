@@ -32,15 +32,16 @@ def draw(
     has_matrices = covariance_type in ("full", "tied")
     roots = (_matrix_roots if has_matrices else _roots)(as_finite(covariances, "covariances_"))
 
-    generator = np.random.default_rng(options.seed(random_state))
+    seed = options.seed(random_state)
+    if shuffle:
+        return _native.core.draw_mixed_rows(
+            covariance_type, weights, means, roots, n_samples, seed, n_threads
+        )
+    generator = np.random.default_rng(seed)
     counts = generator.multinomial(n_samples, weights / weights.sum())
     seed = options.seed(generator)
     rows = _native.core.draw_rows(covariance_type, means, roots, counts, seed, n_threads)
-    labels = np.repeat(np.arange(len(counts), dtype=np.int64), counts)
-    if not shuffle:
-        return rows, labels
-    order = generator.permutation(n_samples)
-    return rows[order], labels[order]
+    return rows, np.repeat(np.arange(len(counts), dtype=np.int64), counts)
 
 
 def _roots(variances: Doubles) -> Doubles:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _native
 from .._common import options
-from .._common.arrays import as_finite, as_reals, as_rows, as_weights
+from .._common.arrays import as_finite, as_reals, as_rows, as_weights, in_floats
 from .._common.columns import column_names
 from .._common.estimator import Estimator
 from .._common.progress import Callback, observing
@@ -155,7 +155,7 @@ class BayesianRidge(Estimator):
         if stream := self._as_stream(X, y, sample_weight):
             reduced = streaming.summarise(stream)
             return self._fit_summary(reduced.value, settings, reduced.names, callback)
-        rows, names = as_rows(X), column_names(X)
+        rows, names = as_rows(X, n_threads=self._threads()), column_names(X)
         summary = RegressionSummary.of(rows, y, sample_weight, self._threads())
         return self._fit_summary(summary, settings, names, callback)
 
@@ -199,17 +199,17 @@ class BayesianRidge(Estimator):
         coefficients = as_reals(self.coef_, "coef_")
         if coefficients.ndim not in (1, 2):
             raise ValueError(f"coef_ must be 1-D or 2-D, but has shape {coefficients.shape}.")
-        rows = self._rows_like_fit(X, coefficients.shape[-1])
+        rows = self._stored_rows_like_fit(X, coefficients.shape[-1])
         n_targets = coefficients.size // rows.shape[1]
         shape = (len(rows), *coefficients.shape[:-1])
-        dtype = np.promote_types(rows.dtype, coefficients.dtype)
+        dtype = coefficients.dtype if rows.dtype == np.float32 else np.dtype(np.float64)
         try:
             intercepts = self._for_each_target("intercept_", n_targets)
             means = _native.core.predict_means(coefficients, intercepts, rows, self._threads())
             means = means.reshape(shape).astype(dtype, copy=False)
             if not return_std:
                 return means
-            deviations = self._deviations(rows, n_targets, dtype)
+            deviations = self._deviations(in_floats(rows, self._threads()), n_targets, dtype)
             return means, deviations.reshape(shape).astype(dtype, copy=False)
         except ValueError:
             # The core blames X for a result that is not finite, but an attribute may be the cause.
