@@ -8,7 +8,9 @@ set(core_sources
   src/team.cpp
   src/streams/kmeans_stream.cpp
   src/streams/mixture_stream.cpp
-  src/streams/online.cpp
+  src/streams/online_batch.cpp
+  src/streams/online_kmeans.cpp
+  src/streams/online_mixture.cpp
   src/gaussian/columns.cpp
   src/gaussian/contender.cpp
   src/gaussian/converging_em.cpp
@@ -33,6 +35,7 @@ set(core_sources
   src/gaussian/subsample.cpp
   src/gaussian/variational.cpp
   src/kmeans/cluster_sums.cpp
+  src/kmeans/cluster_tally.cpp
   src/kmeans/fit.cpp
   src/kmeans/intervals.cpp
   src/kmeans/labelled_rows.cpp
@@ -43,11 +46,16 @@ set(core_sources
   src/kmeans/product_screen.cpp
   src/kmeans/seeding.cpp
   src/kmeans/sorted_rows.cpp
-  src/missing/expected_pass.cpp
+  src/missing/completing_pass.cpp
+  src/missing/diagonal_pass.cpp
+  src/missing/frequent_pattern.cpp
   src/missing/impute.cpp
+  src/missing/incomplete_rows.cpp
   src/missing/incomplete_source.cpp
   src/missing/marginal_density.cpp
   src/missing/patterns.cpp
+  src/missing/regression_chain.cpp
+  src/missing/row_copy.cpp
   src/regression/bidiagonal.cpp
   src/regression/decomposition.cpp
   src/regression/evidence.cpp

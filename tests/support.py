@@ -45,6 +45,10 @@ def uneven_weights(n_samples):
     return weights
 
 
+def with_gaps(X, share=0.2):
+    return np.where(np.random.default_rng(1).random(X.shape) < share, X.dtype.type("nan"), X)
+
+
 def some_rows(X, count):
     return X[np.random.default_rng(count).choice(len(X), count, replace=False)]
 
@@ -81,6 +85,10 @@ def plain_em_from(start, **arguments):
     return plain_em(
         start.n_components, covariance_type=start.covariance_type, init_params=start, **arguments
     )
+
+
+def marginalizing(n_components=3, **arguments):
+    return GaussianMixture(n_components, missing="marginalize", random_state=0, **arguments)
 
 
 def lloyd(n_clusters, **arguments):

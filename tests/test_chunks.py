@@ -242,14 +242,6 @@ def test_an_error_in_reading_comes_through_unchanged(make, X):
         make(3).fit(Chunks(read))
 
 
-def test_missing_values_are_refused(X):
-    model = GaussianMixture(2)
-    model.missing = "marginalize"
-    for method, data in ((model.fit, chunks_of(X)), (model.partial_fit, X)):
-        with pytest.raises(ValueError, match="does not support missing='marginalize'"):
-            method(data)
-
-
 @pytest.mark.parametrize("dtype", [np.float32, np.int16])
 def test_memory_mapped_arrays_are_not_copied(dtype, tmp_path):
     block = (100 * overlapping(1000, 16, 2)).astype(dtype)

@@ -40,6 +40,7 @@ from support import (
     some_rows,
     start_for,
     uneven_weights,
+    with_gaps,
 )
 
 X = overlapping(N_ROWS, 4, 3)
@@ -68,6 +69,14 @@ def lazy(values):
 
 def lazy_frame(frame):
     return dd.from_delayed([dask.delayed(part) for part in cut(frame)], meta=frame[:0])
+
+
+def test_missing_values(covariance_type):
+    start, gappy = start_for(X, 3, covariance_type), with_gaps(X)
+    gappy[130] = np.nan  # A whole partition.
+    spread = em_steps(lazy(gappy), start, 2, missing="marginalize")
+    assert_same_fit(spread, em_steps(gappy, start, 2, missing="marginalize"))
+    assert_close(spread.bic(lazy(gappy)), spread.bic(gappy), SAME_FIT)
 
 
 def test_mixture_equals_the_fit_in_memory(covariance_type):

@@ -14,19 +14,13 @@ from support import (
     em_steps,
     fit_unfinished,
     for_reference,
+    marginalizing,
     overlapping,
     run_code,
     start_for,
     uneven_weights,
+    with_gaps,
 )
-
-
-def with_gaps(X, share=0.2):
-    return np.where(np.random.default_rng(1).random(X.shape) < share, X.dtype.type("nan"), X)
-
-
-def marginalizing(n_components=3, **arguments):
-    return GaussianMixture(n_components, missing="marginalize", random_state=0, **arguments)
 
 
 def check_steps(X, start, n_steps, tolerance, weights=None, reg_covar=0.0):
@@ -54,12 +48,61 @@ def test_many_columns_and_no_complete_row(covariance_type):
     check_steps(with_gaps(X), start_for(X, 2, covariance_type), 1, 1e-12, reg_covar=0.1)
 
 
+def in_blocks(X, gaps):
+    """Cut the rows into blocks that grow in size, and give each the gaps in one list of columns."""
+    X = X.copy()
+    ends = len(X) * np.linspace(0, 1, len(gaps) + 1)[1:-1] ** 2
+    for block, columns in zip(np.split(X, ends.astype(int)), gaps, strict=True):
+        block[:, columns] = np.nan
+    return X
+
+
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize(("d", "k"), [(5, 5), (20, 2)])
+def test_frequent_patterns_match_the_reference(d, k, covariance_type, dtype):
+    whole = overlapping(4000, d, k, dtype)
+    X = in_blocks(whole, [[0, 2, 3], [1, 2, 3, 4], [], [d - 1]])
+    X[::40] = with_gaps(whole[::40])
+    start = start_for(whole, k, covariance_type)
+    weights = uneven_weights(len(X))
+    check_steps(X, start, 1, AFTER_ONE_STEP[dtype], weights)
+    weights[:1000] = 0
+    check_steps(X[::-1], start, 1, AFTER_ONE_STEP[dtype], weights)
+
+
+def test_a_tied_covariance_keeps_its_digits_where_only_incomplete_rows_are_far_apart(dtype):
+    rng = np.random.default_rng(0)
+    means = np.array([[0, 0, 0], [3e3, 0, 0], [-3e3, 0, 0]])
+    X = in_blocks(rng.standard_normal((2400, 3)), [[], [2]])
+    X[600:] += means[rng.integers(3, size=1800)]
+    start = start_for(X, 3, "tied", means=means)
+    check_steps(X.astype(dtype), start, 1, AFTER_ONE_STEP[dtype])
+
+
+def test_the_marginal_of_nearly_dependent_columns_keeps_its_digits():
+    X = overlapping(1000, 3, 1)
+    covariance = np.array([[1, 1, 0], [1, 1 + 2.0**-40, 0], [0, 0, 1]])
+    X[:999, 0], X[999, 1] = np.nan, np.nan
+    check_steps(X, Mixture([1], np.zeros((1, 3)), [covariance]), 1, 1e-9, reg_covar=1e-3)
+
+
+def test_float32_rows_far_from_the_origin(covariance_type):
+    X = (overlapping(3000, 3, 2) + 1e5).astype(np.float32)
+    start = start_for(X, 2, covariance_type)
+    model = em_steps(with_gaps(X), start, 1, missing="marginalize")
+    expected = em_steps(with_gaps(X).astype(np.float64), start, 1, missing="marginalize")
+    for name in ("weights_", "covariances_", "lower_bounds_"):
+        assert_close(getattr(model, name), getattr(expected, name), AFTER_ONE_STEP[np.float32])
+
+
 def test_fifty_steps_match_the_reference_and_never_fall(X, covariance_type):
     model = check_steps(with_gaps(X), start_for(X, 3, covariance_type), 50, AFTER_FIFTY_STEPS)
     assert np.diff(model.lower_bounds_).min() > -1e-13
 
 
-def test_means_that_move_far(X, covariance_type):
+@pytest.mark.parametrize("n_rows", [300, 3000])
+def test_means_that_move_far(n_rows, covariance_type):
+    X = overlapping(n_rows, 4, 3)
     start = start_for(X, 1, covariance_type, means=X[:1] + np.array([1e6, 0, 0, 0]))
     gappy = with_gaps(X)
     gappy[:, 0] = X[:, 0]

@@ -14,8 +14,8 @@ std::span<const double> slot(std::span<const double> stacked, const BatchRows& r
 py::dict score(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
                const Doubles& precisions_cholesky, const py::object& log_weights,
                const py::object& datasets, const py::object& sample_weight,
-               const py::str& output_name, double n_parameters, const py::array& out,
-               int n_threads) {
+               const py::str& output_name, const py::object& missing, double n_parameters,
+               const py::array& out, int n_threads) {
   BatchRows rows(datasets, sample_weight);
   const MixtureShape shape{to_covariance_type(covariance_type), means.shape(1), means.shape(2)};
   if (means.shape(0) != rows.size() || weights.size() != rows.size() * shape.n_components ||
@@ -27,7 +27,7 @@ py::dict score(const py::str& covariance_type, const Doubles& weights, const Dou
                         to_span(means),
                         to_span(precisions_cholesky),
                         borrowed_doubles(log_weights),
-                        missing_in(output_name)};
+                        to_missing(missing)};
   const auto mixture = [&](Index i) {
     return MixtureView{shape,
                        slot(all.weights, rows, i),

@@ -104,7 +104,7 @@ GaussianMixtureOptions to_mixture_options(const py::dict& options) {
           .fixed = {optional_span(options, "fixed_weights"), optional_span(options, "fixed_means"),
                     optional_span(options, "fixed_covariances")},
           .variational = to_prior_options(options["prior"]),
-          .missing = to_missing(options.attr("get")("missing", ""))};
+          .missing = to_missing(options["missing"])};
 }
 
 void register_gaussian_mixture(py::module_& module) {

@@ -39,14 +39,14 @@ py::array make_row_output(RowOutput output, const py::dtype& dtype, Index n_samp
 py::object score(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
                  const Doubles& precisions_cholesky, const py::object& log_weights,
                  const py::array& x, const py::object& sample_weight, const py::str& output_name,
-                 double n_parameters, int n_threads) {
+                 const py::object& missing, double n_parameters, int n_threads) {
   MixtureView mixture = to_view(covariance_type, weights, means, precisions_cholesky);
   mixture.log_weights = borrowed_doubles(log_weights);
   if (!log_weights.is_none() && std::ssize(mixture.log_weights) != mixture.n_components)
     throw py::value_error("the parameters' shapes do not agree");
   const Rows rows = to_rows(x, sample_weight);
   const RowOutput output = to_row_output(output_name);
-  mixture.missing = missing_in(output_name);
+  mixture.missing = to_missing(missing);
   py::array result = make_row_output(output, x.dtype(), rows.n_samples, mixture.n_components);
   void* destination = result.mutable_data();
   const Score totals = without_gil(
@@ -171,17 +171,12 @@ CovarianceType to_covariance_type(const py::handle& name) {
 }
 
 Missing to_missing(const py::handle& name) {
-  return to_enum<Missing>(name, {"", "raise", "marginalize"});
-}
-
-Missing missing_in(const py::handle& output_name) {
-  return to_missing(py::tuple(output_name.attr("partition")(":"))[2]);
+  return to_enum<Missing>(name, {"None", "raise", "marginalize"});
 }
 
 RowOutput to_row_output(const py::handle& name) {
-  return to_enum<RowOutput>(
-      py::tuple(name.attr("partition")(":"))[0],
-      {"totals", "log_density", "responsibilities", "squared_mahalanobis", "log_joint", "label"});
+  return to_enum<RowOutput>(name, {"totals", "log_density", "responsibilities",
+                                   "squared_mahalanobis", "log_joint", "label"});
 }
 
 Criterion to_criterion(const py::handle& name) {

@@ -7,9 +7,10 @@ namespace gmmfast::bindings {
 namespace {
 
 py::dict fit(const py::array& sample, const py::object& sample_weight, double total_weight,
-             const py::function& ask, const py::dict& settings, const py::object& observer,
-             int n_threads) {
-  const Stream stream = to_stream(sample, sample_weight, total_weight, ask);
+             const py::function& ask, bool has_missing_values, const py::dict& settings,
+             const py::object& observer, int n_threads) {
+  Stream stream = to_stream(sample, sample_weight, total_weight, ask);
+  stream.has_missing_values = has_missing_values;
   const GaussianMixtureOptions options = to_mixture_options(settings);
   const auto watch = to_observer<Mixture>(observer, from_mixture);
   GaussianMixtureFit fitted = without_gil(

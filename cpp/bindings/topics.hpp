@@ -21,10 +21,9 @@ void register_general_em(py::module_& module);
 // Conversions that one topic defines and others use.
 
 CovarianceType to_covariance_type(const py::handle& name);
+/// None is for models that have no such option.
 Missing to_missing(const py::handle& name);
-/// An output's name may end in what NaN means, as in "label:marginalize". These read the two parts.
 RowOutput to_row_output(const py::handle& name);
-Missing missing_in(const py::handle& output_name);
 Criterion to_criterion(const py::handle& name);
 /// The log-likelihood, the total weight, and the three criteria.
 std::array<double, 5> score_summary(const Score& score, double n_parameters);

@@ -45,7 +45,7 @@ class Blocks {
     // With only a few blocks, an odd one out would leave threads idle for a noticeable time.
     Index count = ceil_div(n_samples, rows);
     if (count > 2) count = round_up(count, 4);
-    rows_ = round_up(ceil_div(n_samples, count), granule);
+    rows_ = count == 0 ? 1 : round_up(ceil_div(n_samples, count), granule);
   }
 
   [[nodiscard]] Index size() const { return ceil_div(n_samples_, rows_); }

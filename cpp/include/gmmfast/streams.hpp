@@ -24,6 +24,10 @@ struct Stream {
   /// Returns the merged answers of all chunks that have any weight, always merged in the same
   /// order. It runs on the thread that called the fit.
   std::function<Message(const Message& question)> ask;
+  /// Whether NaN marks a missing value in any chunk; only for a mixture that marginalizes. Rows
+  /// with nothing observed are then no part of `total_weight`, and the sample must have an observed
+  /// value in every column.
+  bool has_missing_values = false;
 };
 
 GaussianMixtureFit fit_gaussian_mixture(const Stream& stream, const GaussianMixtureOptions& options,

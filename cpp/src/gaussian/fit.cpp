@@ -191,7 +191,6 @@ GaussianMixtureFit fit_gaussian_mixture(const Dataset& rows, const GaussianMixtu
   marked.missing = options.missing;
   if (options.missing != Missing::marginalize || !has_missing_values(rows, team))
     return fit_gaussian_mixture(MemorySource(marked), options, team, observer);
-  if (options.variational) reject("A variational fit cannot marginalize missing values.");
   return fit_gaussian_mixture(IncompleteSource(marked, options, team), options, team, observer);
 }
 

@@ -34,17 +34,8 @@ bool is_finite(const Measurement& measurement, const MixtureShape& shape) {
 /// The scatter within components is the overall scatter, which never changes, less the scatter of
 /// the means.
 std::vector<double> tied_from_overall(const Measurement& overall, const Statistics& statistics) {
-  const Index d = statistics.n_features;
   std::vector<double> covariance = overall.covariances;
-  std::vector<double> gap(d);
-  for (Index k = 0; k < statistics.n_components; ++k) {
-    const double weight = statistics.counts[k] / overall.total_weight;
-    for (Index j = 0; j < d; ++j)
-      gap[j] = statistics.means[k * d + j] - overall.statistics.means[j];
-    for (Index i = 0; i < d; ++i) {
-      for (Index j = 0; j < d; ++j) covariance[i * d + j] -= weight * (gap[i] * gap[j]);
-    }
-  }
+  subtract_spread_of_means(statistics, overall.statistics.means, overall.total_weight, covariance);
   return covariance;
 }
 
@@ -79,8 +70,7 @@ Measurer::Measurer(const Source& source, const MixtureShape& shape, double ridge
       precision_(source.sample_rows().precision) {}
 
 Measurement Measurer::measure(const MixtureView& mixture, std::span<const double> covariances) {
-  if (shape_.covariance_type == CovarianceType::tied && shape_.n_features > 1 &&
-      source_->is_complete()) {
+  if (shape_.covariance_type == CovarianceType::tied && shape_.n_features > 1) {
     if (overall_.covariances.empty()) {
       overall_ = measure_overall(*source_, CovarianceType::full, team_);
     }
@@ -125,7 +115,7 @@ Measurement Measurer::run(const MomentRequest& request) const {
   Measurement measurement;
   measurement.statistics = source_->pass(request, team_);
   measurement.total_weight = measurement.statistics.total_weight();
-  measurement.covariances = request.moment == Moment::means
+  measurement.covariances = measurement.statistics.scatter.empty()
                                 ? tied_from_overall(overall_, measurement.statistics)
                                 : covariances_from_scatter(measurement, shape_);
   return measurement;
@@ -161,17 +151,35 @@ double Measurer::padded(std::span<const double> covariances, Index k, Index j) c
 
 bool Measurer::can_subtract_from_total(std::span<const double> covariance) const {
   // The overall covariance was measured in the rows' own precision.
-  const double limit = cancellation_limit(source_->sample_rows().precision);
   if (precision_ != source_->sample_rows().precision) return false;
-  for (Index j = 0; j < shape_.covariance_size(); j += shape_.n_features + 1) {
-    // The means' own rounding enters too, multiplied by their distances from each other.
-    const double mean =
-        precision_ == Precision::float64 ? overall_.statistics.means[j % shape_.n_features] : 0;
-    const double cancelled =
-        overall_.covariances[j] + std::abs(mean) * std::sqrt(overall_.covariances[j]);
-    if (cancelled > limit * padded(covariance, 0, j % shape_.n_features)) return false;
+  for (Index j = 0; j < shape_.n_features; ++j) {
+    if (!survives_subtraction(padded(covariance, 0, j),
+                              overall_.covariances[variance_index(shape_, 0, j)],
+                              overall_.statistics.means[j], precision_))
+      return false;
   }
   return true;
+}
+
+void subtract_spread_of_means(const Statistics& statistics, std::span<const double> overall_mean,
+                              double total_weight, std::span<double> covariance) {
+  const Index d = statistics.n_features;
+  std::vector<double> gap(d);
+  for (Index k = 0; k < statistics.n_components; ++k) {
+    const double weight = statistics.counts[k] / total_weight;
+    for (Index j = 0; j < d; ++j) gap[j] = statistics.means[k * d + j] - overall_mean[j];
+    for (Index i = 0; i < d; ++i) {
+      for (Index j = 0; j < d; ++j) covariance[i * d + j] -= weight * (gap[i] * gap[j]);
+    }
+  }
+}
+
+bool survives_subtraction(double variance, double overall_variance, double overall_mean,
+                          Precision precision) {
+  // The means' own rounding enters too, multiplied by their distances from each other.
+  const double mean = precision == Precision::float64 ? overall_mean : 0;
+  const double cancelled = overall_variance + std::abs(mean) * std::sqrt(overall_variance);
+  return cancelled <= cancellation_limit(precision) * variance;
 }
 
 Measurement measure_overall(const Source& source, CovarianceType type, const Team& team,

@@ -62,6 +62,13 @@ class Measurer {
   Measurement overall_;  ///< Of all rows as one component; for tied covariances, when first needed.
 };
 
+/// Turns the covariance of all rows into that within the components.
+void subtract_spread_of_means(const Statistics& statistics, std::span<const double> overall_mean,
+                              double total_weight, std::span<double> covariance);
+/// Whether a variance that was found in that way has enough digits left.
+bool survives_subtraction(double variance, double overall_variance, double overall_mean,
+                          Precision precision);
+
 /// The mean and covariance of all rows, as a measurement with one component of the given type.
 Measurement measure_overall(const Source& source, CovarianceType type, const Team& team,
                             Precision least_precision = Precision::float32);

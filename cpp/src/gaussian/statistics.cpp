@@ -33,10 +33,12 @@ void Statistics::merge(const Statistics& other) {
       means[i] = share < 0.5 ? means[i] + share * gap[j]
                              : other.means[i] - counts[k] / (counts[k] + other.counts[k]) * gap[j];
     }
-    for (Index entry = 0; entry < size; ++entry) {
-      const Index row = size == n_features ? entry : entry / n_features;
-      scatter[k * size + entry] +=
-          other.scatter[k * size + entry] + between * (gap[row] * gap[entry % n_features]);
+    for (Index row = 0; row * n_features < size; ++row) {
+      for (Index j = 0; j < n_features; ++j) {
+        const Index entry = k * size + row * n_features + j;
+        scatter[entry] +=
+            other.scatter[entry] + between * (gap[size == n_features ? j : row] * gap[j]);
+      }
     }
     counts[k] += other.counts[k];
   }

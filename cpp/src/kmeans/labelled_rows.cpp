@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "kmeans/cluster_tally.hpp"
+
 namespace gmmfast {
 namespace {
 
@@ -20,9 +22,7 @@ LabelledRows::LabelledRows(const Dataset& rows, Index n_clusters, Label* labels,
       n_clusters_(n_clusters),
       labels_(labels),
       team_(team),
-      // Every block brings a full set of sums to clear and merge, so it must dwarf them.
-      blocks_(rows.n_samples, nearest_cycles(n_clusters, rows), kStripRows<float>,
-              std::min(std::max<Index>(16 * n_clusters, 2048), rows.n_samples / 4)),
+      blocks_(blocks_for_sums(rows, n_clusters)),
       per_weight_unit_(1 / rows.weight_unit),
       bounded_(rows.n_samples >= kLeastRowsForBounds) {
   if (!bounded_) return;
@@ -58,10 +58,12 @@ void LabelledRows::record_drift(std::span<const double> centres) {
 bool LabelledRows::reassign(std::span<const double> centres, ClusterSums& sums) {
   if (bounded_) record_drift(centres);
   const NearestCentres nearest(centres, *rows_, team_);
-  std::atomic<bool> any_moved = false;
+  std::atomic<bool> any_moved = !assigned_;
   blocks_.sum(team_, sums.records(), [&](RowRange block, double* records) {
     Index n_moved = 0;
-    if (bounded_ && assigned_) {
+    if (!assigned_) {
+      assign_first(nearest, block, sums, records);
+    } else if (bounded_) {
       n_moved = reassign_unsafe(nearest, block, sums, records);
     } else {
       block.in_pieces(NearestCentres::kBatch, [&](RowRange batch) {
@@ -104,36 +106,51 @@ Index LabelledRows::reassign_unsafe(const NearestCentres& nearest, RowRange bloc
   return n_moved + reassign_rows(nearest, {0, count, unsafe}, sums, records);
 }
 
+void LabelledRows::find_nearest(const NearestCentres& nearest, RowSelection selection,
+                                Label* found) {
+  double leads[NearestCentres::kBatch];
+  nearest.find(selection, found, bounded_ ? leads : nullptr);
+  if (!bounded_) return;
+  float* safe_until = safe_until_.data();
+  const double* drift = drift_.data();
+  const double per_unit = per_unit_;
+  for (Index i = 0; i < selection.count; ++i) {
+    const double lead = std::min(leads[i] * per_unit, kLargestLead);
+    safe_until[selection[i]] = static_cast<float>((drift[found[i]] + lead) * (1 - kSlack));
+  }
+}
+
+void LabelledRows::assign_first(const NearestCentres& nearest, RowRange block,
+                                const ClusterSums& sums, double* records) {
+  ClusterTally tally(*rows_, sums);
+  block.in_pieces(NearestCentres::kBatch, [&](RowRange batch) {
+    Label found[NearestCentres::kBatch];
+    find_nearest(nearest, {batch.first, batch.count}, found);
+    std::copy_n(found, batch.count, labels_ + batch.first);
+    tally.add(batch, found);
+  });
+  tally.write(records);
+}
+
 Index LabelledRows::reassign_rows(const NearestCentres& nearest, RowSelection selection,
                                   const ClusterSums& sums, double* records) {
   Label found[NearestCentres::kBatch];
-  double leads[NearestCentres::kBatch];
-  nearest.find(selection, found, bounded_ ? leads : nullptr);
-  if (bounded_) {
-    float* safe_until = safe_until_.data();
-    const double* drift = drift_.data();
-    const double per_unit = per_unit_;
-    for (Index i = 0; i < selection.count; ++i) {
-      const double lead = std::min(leads[i] * per_unit, kLargestLead);
-      safe_until[selection[i]] = static_cast<float>((drift[found[i]] + lead) * (1 - kSlack));
-    }
-  }
+  find_nearest(nearest, selection, found);
 
   // Listing the movers first keeps an unpredictable branch out of the loop over all rows.
   int movers[NearestCentres::kBatch];
   Index n_movers = 0;
   Label* labels = labels_;
-  const bool assigned = assigned_;
   for (int i = 0; i < selection.count; ++i) {
     movers[n_movers] = i;
-    n_movers += static_cast<Index>(!assigned || found[i] != labels[selection[i]]);
+    n_movers += static_cast<Index>(found[i] != labels[selection[i]]);
   }
   const Rows rows = *rows_;
   Index n_moved = 0;
   for (const int i : std::span(movers, n_movers)) {
     const Index row = selection[i];
     if (const double row_weight = weight(row); row_weight > 0) {
-      if (assigned) sums.transfer_row(rows, row, row_weight, labels[row], -1, records);
+      sums.transfer_row(rows, row, row_weight, labels[row], -1, records);
       sums.transfer_row(rows, row, row_weight, found[i], 1, records);
       ++n_moved;
     }

@@ -24,6 +24,10 @@ class LabelledRows final : public Partition {
 
  private:
   void record_drift(std::span<const double> centres);
+  /// Writes the rows' nearest centres, and renews their bounds.
+  void find_nearest(const NearestCentres& nearest, RowSelection selection, Label* found);
+  void assign_first(const NearestCentres& nearest, RowRange block, const ClusterSums& sums,
+                    double* records);
   /// Returns how many rows of positive weight moved.
   Index reassign_rows(const NearestCentres& nearest, RowSelection selection,
                       const ClusterSums& sums, double* records);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "gaussian/source.hpp"
 #include "gmmfast/gaussian_mixture.hpp"
-#include "missing/patterns.hpp"
+#include "missing/incomplete_rows.hpp"
+#include "missing/row_copy.hpp"
 
 namespace gmmfast {
 
@@ -20,8 +20,8 @@ class IncompleteSource final : public Source {
 
   [[nodiscard]] Statistics pass(const MomentRequest& request, const Team& team) const override;
   [[nodiscard]] const Dataset& sample_rows() const override { return filled_; }
-  [[nodiscard]] const Dataset& observed_rows() const override { return observed_; }
-  [[nodiscard]] bool is_complete() const override { return n_incomplete() == 0; }
+  [[nodiscard]] const Dataset& observed_rows() const override { return rows_.rows(); }
+  [[nodiscard]] bool is_complete() const override { return rows_.patterns().incomplete().empty(); }
 
  private:
   struct Range {
@@ -29,22 +29,15 @@ class IncompleteSource final : public Source {
     double highest;
   };
 
-  [[nodiscard]] Index n_incomplete() const {
-    return std::ssize(patterns_.rows) - patterns_.n_complete;
-  }
-  void set(Index position, Index j, double value);
   /// Gives each gap an observed value of its column.
   void fill_from_columns(Random random, const Team& team);
   /// Draws the gaps again from a rough fit, so that rows stay in their clusters.
   void fill_from_pilot(Index n_components, Random random, const Team& team);
 
-  Dataset observed_;
-  Patterns patterns_;
+  IncompleteRows rows_;
   std::vector<Range> ranges_;  ///< Of each column's observed values.
-  Buffer<std::byte> values_;
-  std::vector<double> weights_;
-  Dataset filled_;                   ///< In the order of `patterns_`.
-  std::optional<Dataset> complete_;  ///< Its rows that had no gaps, if any have weight.
+  RowCopy copy_;               ///< In the order of the patterns.
+  Dataset filled_;
 };
 
 }  // namespace gmmfast

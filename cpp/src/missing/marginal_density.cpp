@@ -12,7 +12,6 @@ namespace {
 using Lanes = MarginalDensity::Lanes;
 
 constexpr int kWidth = kLanes<double>;
-constexpr double kLog2RootTwoPi = 1.3257480647361593;
 
 /// Rows of one run that are completed side by side, to share loads and hide latency.
 constexpr int kTogether = 6;

@@ -1,63 +1,138 @@
 #include "missing/patterns.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cmath>
-#include <string>
-#include <unordered_map>
-#include <utility>
+#include <limits>
+#include <numeric>
 
 #include "blocks.hpp"
+#include "kernels/strip.hpp"
 
 namespace gmmfast {
+namespace {
+
+using Word = std::uint64_t;
+constexpr Index kWordBits = 64;
+
+/// One bit for each of a row's `count` values from column `first` on, set unless it is finite.
+template <class T>
+Word non_finite_bits(const T* row, Index stride, Index first, Index count) {
+  Word bits = 0;
+  for (Index j = 0; j < count; j += kLanes<T>) {
+    const int width = static_cast<int>(std::min<Index>(kLanes<T>, count - j));
+    Vec<T> values{};
+    if (stride == 1) {
+      values = load_first<T>(row + first + j, width);
+    } else {
+      for (int i = 0; i < width; ++i) values[i] = row[(first + j + i) * stride];
+    }
+    const Vec<T> infinity = broadcast(std::numeric_limits<T>::infinity());
+    bits |= Word{lanes_not_above(infinity, lane_abs(values))} << static_cast<Word>(j);
+  }
+  return bits;
+}
+
+/// Calls visit(row, word, bits) with the non_finite_bits of each word's worth of columns.
+template <class Visit>
+void scan(const Dataset& rows, const Team& team, const Visit& visit) {
+  const Index d = rows.n_features;
+  Blocks(rows.n_samples, 4 + static_cast<double>(d) / 4, 1).for_each(team, [&](RowRange block) {
+    with_storage<double>(rows, [&](const auto* data) {
+      for (Index row = block.first; row < block.end(); ++row) {
+        for (Index j = 0; j < d; j += kWordBits) {
+          visit(row, j / kWordBits,
+                non_finite_bits(data + row * rows.row_stride, rows.column_stride, j,
+                                std::min(kWordBits, d - j)));
+        }
+      }
+    });
+  });
+}
+
+/// Numbers keys as they first appear. The keys must outlive it.
+class KeyNumbers {
+ public:
+  KeyNumbers(Index n_words, Index most_keys)
+      : n_words_(n_words), slots_(std::bit_ceil(2 * static_cast<std::size_t>(most_keys)), kFree) {}
+
+  Index number_of(const Word* key) {
+    Word hash = 0;
+    for (Index i = 0; i < n_words_; ++i) hash = (std::rotl(hash, 29) ^ key[i]) * 0x9e3779b97f4a7c15;
+    const auto is_key = [&](const Word* other) {
+      Word difference = 0;
+      for (Index i = 0; i < n_words_; ++i) difference |= key[i] ^ other[i];
+      return difference == 0;
+    };
+    const std::size_t last = slots_.size() - 1;
+    std::size_t slot = hash >> static_cast<unsigned>(std::countl_zero(last));
+    while (slots_[slot] != kFree && !is_key(keys_[slots_[slot]])) slot = (slot + 1) & last;
+    if (slots_[slot] == kFree) {
+      slots_[slot] = size();
+      keys_.push_back(key);
+    }
+    return slots_[slot];
+  }
+
+  [[nodiscard]] Index size() const { return std::ssize(keys_); }
+
+ private:
+  static constexpr Index kFree = -1;
+
+  Index n_words_;
+  std::vector<Index> slots_;
+  std::vector<const Word*> keys_;
+};
+
+}  // namespace
 
 bool has_missing_values(const Dataset& rows, const Team& team) {
+  // Infinity passes for a gap here. Whoever then reads the rows refuses it.
   std::atomic<bool> found = false;
-  Blocks(rows.n_samples, static_cast<double>(rows.n_features), 1)
-      .for_each(team, [&](RowRange block) {
-        for (Index row = block.first; row < block.end() && !found; ++row) {
-          for (Index j = 0; j < rows.n_features; ++j) {
-            if (std::isnan(rows.at(row, j))) found = true;
-          }
-        }
-      });
+  scan(rows, team, [&](Index, Index, Word bits) {
+    if (bits != 0 && !found.load(std::memory_order_relaxed)) found = true;
+  });
   return found;
 }
 
-Patterns group_by_pattern(const Dataset& rows, const Team& team) {
-  constexpr Index kBetweenCheckpoints = 4096;
-  constexpr Index kLeftOut = -1;
-  // A pattern's key has one bit for each column. Patterns are numbered as they first appear.
-  std::string key(ceil_div(rows.n_features, 8), 0);
-  std::unordered_map<std::string, Index> numbers = {{key, 0}};
-  std::vector<Index> counts = {0};
-  std::vector<Index> number_of(rows.n_samples, kLeftOut);
-  for (Index row = 0; row < rows.n_samples; ++row) {
-    if (row % kBetweenCheckpoints == 0) team.checkpoint();
-    Index n_missing = 0;
-    for (Index first = 0; first < rows.n_features; first += 8) {
-      unsigned bits = 0;
-      for (Index j = first; j < std::min(first + 8, rows.n_features); ++j) {
-        const double value = rows.at(row, j);
-        if (std::isinf(value)) rows.reject_non_finite();
-        bits = 2 * bits + static_cast<unsigned>(std::isnan(value));
-        n_missing += static_cast<Index>(std::isnan(value));
-      }
-      key[first / 8] = static_cast<char>(bits);
+Patterns::Patterns(const Dataset& rows, const Team& team) {
+  const Index d = rows.n_features;
+  const Index n_words = ceil_div(d, kWordBits);
+  Buffer<Word> buffer;
+  Word* keys = buffer.reserve(rows.n_samples * n_words);
+  scan(rows, team, [&](Index row, Index word, Word bits) {
+    keys[row * n_words + word] = bits;
+    for (; bits != 0; bits &= bits - 1) {
+      if (std::isinf(rows.at(row, word * kWordBits + std::countr_zero(bits))))
+        rows.reject_non_finite();
     }
-    if (n_missing == rows.n_features) continue;
-    const auto [entry, is_new] = numbers.try_emplace(key, std::ssize(counts));
-    if (is_new) counts.push_back(0);
-    ++counts[number_of[row] = entry->second];
-  }
+  });
 
-  Patterns patterns{.n_complete = counts[0]};
-  Index total = 0;
-  for (Index& next : counts) total += std::exchange(next, total);
-  patterns.rows.resize(total);
+  // The empty rows are number 0 until they are dropped, and the complete ones number 1.
+  std::vector<Word> every_gap(n_words, ~Word{0});
+  every_gap.back() >>= static_cast<Word>(n_words * kWordBits - d);
+  const std::vector<Word> no_gap(n_words);
+  KeyNumbers numbers(n_words, std::min(rows.n_samples + 2, Index{1} << std::min<Index>(d, 62)));
+  numbers.number_of(every_gap.data());
+  numbers.number_of(no_gap.data());
+  constexpr Index kBetweenCheckpoints = 1 << 16;
+  std::vector<Index> number_of(rows.n_samples);
+  RowRange{0, rows.n_samples}.in_pieces(kBetweenCheckpoints, [&](RowRange piece) {
+    team.checkpoint();
+    for (Index row = piece.first; row < piece.end(); ++row)
+      number_of[row] = numbers.number_of(keys + row * n_words);
+  });
+
+  starts_.resize(numbers.size());
+  for (const Index number : number_of) ++starts_[number];
+  starts_[0] = 0;
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  rows_.resize(starts_.back());
+  std::vector<Index> next = starts_;
   for (Index row = 0; row < rows.n_samples; ++row) {
-    if (number_of[row] != kLeftOut) patterns.rows[counts[number_of[row]]++] = row;
+    if (number_of[row] > 0) rows_[next[number_of[row] - 1]++] = row;
   }
-  return patterns;
 }
 
 }  // namespace gmmfast

@@ -3,8 +3,9 @@
 #include <limits>
 
 #include "em_loop.hpp"
+#include "kmeans/cluster_tally.hpp"
 #include "kmeans/fit.hpp"
-#include "kmeans/labelled_rows.hpp"
+#include "kmeans/nearest.hpp"
 #include "kmeans/predict.hpp"
 #include "streams/message.hpp"
 
@@ -77,17 +78,27 @@ class StreamPartition final : public Partition {
   mutable std::vector<double> far_weights_;
 };
 
-Message answer_sums(MessageReader& reader, MessageView centres, Dataset rows, Label* labels,
-                    const Team& team) {
+Message answer_sums(MessageReader& reader, MessageView centres, Dataset rows, const Team& team) {
   ClusterSums sums(reader.copy(), rows.n_features);
   require_well_formed(sums.n_clusters() * rows.n_features == std::ssize(centres));
   rows.weight_unit = reader.number();
-  LabelledRows(rows, sums.n_clusters(), labels, team).reassign(centres, sums);
+  const NearestCentres nearest(centres, rows, team);
+  blocks_for_sums(rows, sums.n_clusters())
+      .sum(team, sums.records(), [&](RowRange block, double* records) {
+        ClusterTally tally(rows, sums);
+        block.in_pieces(NearestCentres::kBatch, [&](RowRange batch) {
+          Label labels[NearestCentres::kBatch];
+          nearest.find({batch.first, batch.count}, labels, nullptr);
+          tally.add(batch, labels);
+        });
+        tally.write(records);
+      });
   return compose(Question::sums, sums.records());
 }
 
-Message answer_farthest(Index count, MessageView centres, const Dataset& rows, Label* labels,
-                        const Team& team) {
+Message answer_farthest(Index count, MessageView centres, const Dataset& rows, const Team& team) {
+  Buffer<Label> buffer;
+  Label* labels = buffer.reserve(rows.n_samples);
   nearest_centres(centres, rows, labels, team);
   std::vector<double> entries;
   for (const FarRow& far : farthest_rows(rows, labels, centres, count, team)) {
@@ -140,10 +151,8 @@ Message answer_kmeans(MessageView question, const Rows& chunk, const Execution& 
   rows.require_features(reader.whole());
   const MessageView centres = reader.array();
   require_well_formed(!centres.empty());
-  Buffer<Label> buffer;
-  Label* labels = buffer.reserve(rows.n_samples);
-  return kind == Question::sums ? answer_sums(reader, centres, rows, labels, team)
-                                : answer_farthest(reader.whole(), centres, rows, labels, team);
+  return kind == Question::sums ? answer_sums(reader, centres, rows, team)
+                                : answer_farthest(reader.whole(), centres, rows, team);
 }
 
 Message merge_kmeans_answers(MessageView earlier, MessageView later) {

@@ -182,11 +182,11 @@ class Mixture:
 
         With ``missing="marginalize"``, it is the density of the row's values other than NaN.
         """
-        return self._score(X, f"log_density:{options.choice(missing, 'missing', MISSING)}")
+        return self._score(X, "log_density", options.choice(missing, "missing", MISSING))
 
     def responsibilities(self, X: Data, *, missing: str = "raise") -> Floats:
         """Take an E-step: return each component's probability, (n_samples, n_components)."""
-        return self._score(X, f"responsibilities:{options.choice(missing, 'missing', MISSING)}")
+        return self._score(X, "responsibilities", options.choice(missing, "missing", MISSING))
 
     def squared_mahalanobis(self, X: Data) -> Floats:
         """Return the squared distance to each component, (n_samples, n_components)."""
@@ -216,9 +216,8 @@ class Mixture:
             )
         _native.core.require_probabilities(shares, "q")
         weights = as_weights(sample_weight, len(rows))
-        log_likelihood = _native.core.score(*self._density(), None, rows, weights, "totals", 0, 0)[
-            0
-        ]
+        totals = _native.core.score(*self._density(), None, rows, weights, "totals", None, 0, 0)
+        log_likelihood = totals[0]
 
         shares = shares / shares.sum(axis=1, keepdims=True, dtype=np.float64)
         mass = shares if weights is None else shares * weights[:, None]
@@ -346,9 +345,9 @@ class Mixture:
             values = values.reshape((-1, 1) if self.n_features == 1 else (1, -1))
         return as_rows(values)
 
-    def _score(self, X: Data, output: str) -> Floats:
+    def _score(self, X: Data, output: str, missing: str | None = None) -> Floats:
         result: Floats = _native.core.score(
-            *self._density(), None, self._rows(X), None, output, 0, 0
+            *self._density(), None, self._rows(X), None, output, missing, 0, 0
         )
         return result
 

@@ -14,6 +14,7 @@ from .._common.columns import column_names, require_same_names
 from .._common.parameters import Layout, in_precision
 from .._common.progress import Callback, observing
 from .._distribution.mixture import Mixture
+from .._streams.gaps import informative_weight
 from .._streams.online import History, OnlineLearner, total_weight
 from .._streams.sources import as_stream
 from .._streams.survey import Survey
@@ -72,13 +73,15 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         ``callback(iteration, objective, mixture)`` gets the objective and the updated
         :class:`Mixture`; if it returns True, the fit ends there.
         """
-        if stream := as_stream(X, sample_weight, self.n_threads):
-            self._require_complete_rows("Fitting Chunks or Dask data")
+        gaps = self._marginalizes()
+        if stream := as_stream(X, sample_weight, self.n_threads, copies_floats=gaps):
             seed = options.seed(self.random_state)
-            survey = Survey(stream, self._n_groups(), seed)
+            survey = Survey(stream, self._n_groups(), seed, allow_gaps=gaps)
             rows, names = survey.rows, survey.names
             settings = self._settings(rows.shape[1], names) | {"seed": seed}
-            run = functools.partial(_native.core.fit_mixture_stream, *survey.for_core("mixture"))
+            run = functools.partial(
+                _native.core.fit_mixture_stream, *survey.for_core("mixture"), survey.has_gaps
+            )
         else:
             rows, names = as_rows(X), column_names(X)
             weights = as_weights(sample_weight, len(rows))
@@ -95,7 +98,8 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         ) as observer:
             result = run(settings, observer, self._threads())
         fitted = self._attributes(result, rows.dtype)
-        fitted["_history"] = History(survey.total_weight if stream else total_weight(rows, weights))
+        weigh = informative_weight if gaps else total_weight
+        fitted["_history"] = History(survey.total_weight if stream else weigh(rows, weights))
         if concerns := self._concerns(result):
             _warn(" ".join(concerns))
         return self._adopt(fitted, names)
@@ -106,8 +110,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         It carries on from any earlier fit. Later batches count for more than earlier ones, so they
         should come in random order. `lower_bound_` is the batch's mean log density before the step.
         """
-        self._require_complete_rows("partial_fit")
-        return self._learn(X, sample_weight)
+        return self._learn(X, sample_weight, allow_gaps=self._marginalizes())
 
     def fit_predict(
         self,
@@ -167,6 +170,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
             "n_init": options.integer(self.n_init, "n_init", 1),
             "start": "auto",
             "order": options.choice(self.order, "order", options.ORDERS),
+            "missing": self._missing(),
             "seed": 0,
             "resumes": options.boolean(self.warm_start, "warm_start")
             and hasattr(self, "converged_"),

@@ -165,8 +165,8 @@ class GaussianMixture(MixtureFitter):
         tags.input_tags.allow_nan = self.missing == "marginalize"
         return tags
 
-    def _output_name(self, output: str) -> str:
-        return f"{output}:{options.choice(self.missing, 'missing', MISSING)}"
+    def _missing(self) -> str:
+        return options.choice(self.missing, "missing", MISSING)
 
     def _criterion(self, name: str, X: Data, sample_weight: Data) -> float:
         self._require_fitted()
@@ -189,7 +189,6 @@ class GaussianMixture(MixtureFitter):
             raise ValueError(
                 "order renumbers the components, so with warm_start, fixed cannot name only some."
             )
-        parts["missing"] = options.choice(self.missing, "missing", MISSING)
         if self.weights_init is not None:
             weights = shaped(self.weights_init, "weights_init", (k,), stack)
             parts["weights_init"] = normalised(weights, "weights_init")

@@ -5,6 +5,8 @@ import math
 import operator
 from typing import Any
 
+import numpy as np
+
 from .. import _native
 from .._common import options
 from .._common.arrays import as_reals, as_weights
@@ -12,6 +14,8 @@ from .._common.estimator import Estimator
 from .._common.parameters import Layout
 from .._distribution import sampling
 from .._distribution.mixture import Mixture
+from .._streams.checks import require_usable
+from .._streams.gaps import informative_weight, require_observed
 from .._streams.sources import as_stream
 from .._streams.stream import Chunk, Stream
 from .._types import Data, Doubles, Floats, Integers, RandomSource
@@ -108,9 +112,12 @@ class MixtureEstimator(Estimator):
         """Return what replaces the log weights, from the attributes of a model or of a batch."""
         return None
 
-    def _output_name(self, output: str) -> str:
-        """Return the core's name for an output, which may also say what NaN means."""
-        return output
+    def _missing(self) -> str | None:
+        """Return the checked option that says what NaN means, if the estimator has one."""
+        return None
+
+    def _marginalizes(self) -> bool:
+        return self._missing() == "marginalize"
 
     def _score(
         self, X: Data, output: str, sample_weight: Data = None, n_parameters: int = 0
@@ -127,7 +134,8 @@ class MixtureEstimator(Estimator):
             self._log_weights(self),
             rows,
             as_weights(sample_weight, len(rows)),
-            self._output_name(output),
+            output,
+            self._missing(),
             n_parameters,
             self._threads(),
         )
@@ -135,21 +143,17 @@ class MixtureEstimator(Estimator):
     def _score_stream(self, stream: Stream, output: str, n_parameters: int) -> Any:
         if output != "totals":
             return stream.map_rows(self, functools.partial(MixtureEstimator._score, output=output))
-        self._require_complete_rows("Scoring Chunks or Dask data")
         totals = dict(zip(TOTALS, stream.measure(self, _totals, operator.add).value, strict=True))
+        require_observed(totals["total_weight"])
         # Without parameters, the ICL is -2 times the completed log-likelihood, so it adds up.
         return _native.core.score_summary(
             totals["log_likelihood"], totals["icl"] / -2, totals["total_weight"], n_parameters
         )
 
-    def _require_complete_rows(self, what: str) -> None:
-        missing = getattr(self, "missing", None)
-        if isinstance(missing, str) and missing == "marginalize":
-            raise ValueError(
-                f"{what} does not support missing='marginalize', which needs all rows in memory. "
-                "Drop or impute the missing values, and set missing='raise'."
-            )
-
 
 def _totals(model: MixtureEstimator, chunk: Chunk) -> Any:
+    if model._marginalizes() and informative_weight(chunk.rows, chunk.weights) == 0:
+        # The core would refuse to score nothing, but other chunks may have more.
+        require_usable(chunk.rows, chunk.weights, chunk.n_threads, allow_gaps=True)
+        return np.zeros(len(TOTALS))
     return model._score(chunk.rows, "totals", chunk.weights)

@@ -16,8 +16,10 @@ from .._common.arrays import as_rows, as_weights
 from .._common.columns import column_names
 from .._common.estimator import Estimator
 from .._types import Data, Doubles, Floats, Names, RandomSource
+from .checks import require_usable
 from .chunks import Chunks
-from .row_sample import RowSample, require_usable
+from .gaps import require_observed, without_empty_rows
+from .row_sample import RowSample
 from .sources import is_dask
 
 _Self = TypeVar("_Self", bound="OnlineLearner")
@@ -49,7 +51,7 @@ class OnlineLearner(Estimator):
     random_state: RandomSource
     _history: History
 
-    def _learn(self: _Self, X: Data, sample_weight: Data) -> _Self:
+    def _learn(self: _Self, X: Data, sample_weight: Data, *, allow_gaps: bool = False) -> _Self:
         if isinstance(X, Chunks) or is_dask(X):
             raise TypeError("partial_fit takes one batch in memory. For Chunks or Dask, use fit.")
         is_fitted = hasattr(self, self._locations)
@@ -61,7 +63,10 @@ class OnlineLearner(Estimator):
         else:
             rows, names = as_rows(X), column_names(X)
         weights = as_weights(sample_weight, len(rows))
-        require_usable(rows, weights, self._threads())
+        require_usable(rows, weights, self._threads(), allow_gaps=allow_gaps)
+        if allow_gaps:
+            rows, weights = without_empty_rows(rows, weights)
+            require_observed(total_weight(rows, weights))
         # Working on a copy, a failure changes nothing.
         model = copy.copy(self)
         if is_fitted:
@@ -101,12 +106,14 @@ class OnlineLearner(Estimator):
             return self
 
         sample, rival = now.sample.trimmed(), copy.copy(self)
+        drawn = sample.drawn()
+        if np.isnan(drawn[0]).all(axis=0).any():
+            return self  # A fresh fit would know nothing of that column.
         for name in [name for name in vars(rival) if name.endswith("_")]:
             del vars(rival)[name]
         merit = rival._fit_sample(sample, now.seed)
         winner = rival
         if sample.threshold > 0:  # Otherwise the rival has fitted every row.
-            drawn = sample.drawn()
             # The rival is judged on the rows that it was fitted to, which flatters it by this much.
             flattery = self._n_free(rows.shape[1]) / len(drawn[0])
             if (own := self._merit(*drawn)) > merit - flattery - _LEAST_GAIN:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _native
 from .._types import Doubles, Floats
 
 _MOST_VALUES = 1 << 21
@@ -45,15 +44,19 @@ class RowSample:
         most_rows: int,
         n_groups: int,
         seeds: tuple[int, int],
+        threshold: float = 0,
     ) -> "RowSample":
-        """Draw from checked rows. Samples that are to be added need different seeds."""
+        """Draw from checked rows. Samples that are to be added need different seeds.
+
+        `threshold` may be that of a sample to which this one will be added. It only saves work.
+        """
         capacity = max(
             min(most_rows, _MOST_VALUES // rows.shape[1]), _LEAST_ROWS_FOR_EACH_GROUP * n_groups
         )
         weights = np.ones(len(rows)) if weights is None else weights
         priorities = weights / (1 - np.random.default_rng(seeds).random(len(rows)))
         whole = _Piece(rows, weights, priorities)
-        return cls(capacity, float(weights.sum()), 0, (whole,)).trimmed()
+        return cls(capacity, float(weights.sum()), threshold, (whole,)).trimmed()
 
     def __add__(self, later: "RowSample") -> "RowSample":
         threshold = max(self.threshold, later.threshold)
@@ -66,10 +69,10 @@ class RowSample:
 
     def trimmed(self) -> "RowSample":
         """Return the same sample as one new piece, within its capacity."""
-        priorities = np.concatenate([piece.priorities for piece in self.pieces])
         threshold = self.threshold
+        priorities = np.concatenate([p.priorities[p.priorities > threshold] for p in self.pieces])
         if (surplus := len(priorities) - self.capacity) > 0:
-            threshold = max(threshold, float(np.partition(priorities, surplus - 1)[surplus - 1]))
+            threshold = float(np.partition(priorities, surplus - 1)[surplus - 1])
         kept = [piece.above(threshold) for piece in self.pieces]
         joined = _Piece(*map(np.concatenate, zip(*kept, strict=True))) if kept[1:] else kept[0]
         return RowSample(self.capacity, self.total_weight, threshold, (joined,))
@@ -82,9 +85,3 @@ class RowSample:
             weights = np.maximum(weights, sample.threshold)
             weights *= self.total_weight / weights.sum()
         return rows, None if (weights == 1).all() else weights
-
-
-def require_usable(rows: Floats, weights: Doubles | None, n_threads: int) -> None:
-    """Refuse bad values now, in the core's words: a sample could miss them or misplace them."""
-    first = np.nan_to_num(rows[:1], nan=0, posinf=0, neginf=0)
-    _native.core.inertia(first, rows, weights, n_threads)

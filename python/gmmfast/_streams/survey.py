@@ -1,14 +1,15 @@
 """The first pass over a stream, and the passes that the core asks for afterwards."""
 
-import operator
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from .. import _native
 from .._types import Doubles, Floats
-from .row_sample import RowSample, require_usable
+from .checks import require_usable
+from .gaps import ColumnValues, require_observed, without_empty_rows
+from .row_sample import RowSample
 from .stream import Bound, Chunk, Stream
 
 Model = Literal["mixture", "kmeans"]
@@ -22,15 +23,23 @@ class Survey:
     The sample is float32 only if all chunks are, and that is the precision of the fit.
     """
 
-    def __init__(self, stream: Stream, n_groups: int, seed: int) -> None:
-        reduced = stream.reduce(Bound(_draw, (n_groups, seed)), operator.add)
+    def __init__(
+        self, stream: Stream, n_groups: int, seed: int, *, allow_gaps: bool = False
+    ) -> None:
+        surveyor = _Surveyor(n_groups, seed, allow_gaps)
+        reduced = stream.reduce(surveyor, Bound(_Surveyor.merge, surveyor))
+        sample, values = reduced.value
         self._stream = stream
         self.names = reduced.names
-        self.total_weight: float = reduced.value.total_weight
+        self.total_weight: float = sample.total_weight
         if not np.isfinite(self.total_weight):
             raise ValueError("The sum of sample_weight overflows. Scale the weights down.")
+        require_observed(self.total_weight)
+        self.has_gaps: bool = values is not None and values.has_gaps
         self.rows: Floats
-        self.rows, self._weights = reduced.value.drawn()
+        self.rows, self._weights = (
+            values.added_to(*sample.drawn()) if self.has_gaps else sample.drawn()
+        )
 
     def for_core(
         self, model: Model
@@ -45,16 +54,38 @@ class Survey:
         return self.rows, self._weights, self.total_weight, ask
 
 
-def _draw(plan: tuple[int, int], chunk: Chunk) -> RowSample:
-    n_groups, seed = plan
-    require_usable(chunk.rows, chunk.weights, chunk.n_threads)
-    return RowSample.of(
-        chunk.rows,
-        chunk.weights,
-        most_rows=_MOST_SAMPLE_ROWS,
-        n_groups=n_groups,
-        seeds=(seed, chunk.number),
-    )
+class _Findings(NamedTuple):
+    sample: RowSample
+    values: ColumnValues | None
+
+
+class _Surveyor:
+    """Checks and samples chunks. Where it also merges them, it skips rows that cannot stay."""
+
+    def __init__(self, n_groups: int, seed: int, allow_gaps: bool) -> None:
+        self._n_groups, self._seed, self._allow_gaps = n_groups, seed, allow_gaps
+        self._threshold = 0.0
+
+    def __call__(self, chunk: Chunk) -> _Findings:
+        rows, weights, values = chunk.rows, chunk.weights, None
+        require_usable(rows, weights, chunk.n_threads, allow_gaps=self._allow_gaps)
+        if self._allow_gaps:
+            values = ColumnValues.of(rows, weights)
+            rows, weights = without_empty_rows(rows, weights)
+        sample = RowSample.of(
+            rows,
+            weights,
+            most_rows=_MOST_SAMPLE_ROWS,
+            n_groups=self._n_groups,
+            seeds=(self._seed, chunk.number),
+            threshold=self._threshold,
+        )
+        return _Findings(sample, values)
+
+    def merge(self, earlier: _Findings, later: _Findings) -> _Findings:
+        sample = earlier.sample + later.sample
+        self._threshold = sample.threshold
+        return _Findings(sample, earlier.values and later.values and earlier.values + later.values)
 
 
 # These look up the core's functions where they run: each worker has its own instruction set.

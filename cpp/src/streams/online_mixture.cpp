@@ -1,15 +1,12 @@
-// Online steps. The current parameters are all that is remembered of earlier rows.
-#include "gmmfast/online.hpp"
-
+// Stepwise EM. The current parameters are all that is remembered of earlier rows.
 #include <algorithm>
 #include <cmath>
 
 #include "errors.hpp"
 #include "gaussian/covariance.hpp"
 #include "gaussian/fit.hpp"
-#include "kmeans/fit.hpp"
-#include "kmeans/labelled_rows.hpp"
-#include "kmeans/lloyd.hpp"
+#include "gmmfast/online.hpp"
+#include "streams/online_batch.hpp"
 
 namespace gmmfast {
 namespace {
@@ -76,11 +73,6 @@ Mixture earlier_moments(const GaussianMixtureOptions& options, Index n_features,
                   copy_of(options.means_init),
                   copy_of(options.covariances_init),
                   {}};
-  if (!options.has_whole_start() || std::ssize(moments.weights) != moments.n_components ||
-      std::ssize(moments.means) != moments.n_components * n_features ||
-      std::ssize(moments.covariances) != moments.n_covariances() * moments.covariance_size()) {
-    reject("An online step needs all current parameters, for the ", n_features, " features of X.");
-  }
   if (options.variational) remove_prior(*options.variational, weight, moments);
   for (Index k = 0; k < moments.n_covariances(); ++k) {
     for (Index j = 0; j < moments.n_variances(); ++j)
@@ -110,8 +102,9 @@ Statistics statistics_of(const Mixture& moments, double weight, Moment moment, I
 
 /// Where a batch sits exactly on a mean, as in a constant column, it leaves the variance as it is.
 /// A floor would otherwise be forgotten bit by bit, until it underflowed.
-void keep_floors(const Statistics& earlier, Statistics& batch) {
+void keep_floors(const Statistics& earlier, const OnlineBatch& rows, Statistics& batch) {
   constexpr double kNoSpread = 1e-12;
+  constexpr double kReach = 10;  // In standard deviations.
   const Index d = batch.n_features;
   const Index size = batch.scatter_size();
   for (Index k = 0; k < batch.n_components && size > 0; ++k) {
@@ -119,7 +112,14 @@ void keep_floors(const Statistics& earlier, Statistics& batch) {
       const double usual = earlier.squared_deviation(k, j) / earlier.counts[k] * batch.counts[k];
       const double gap = batch.means[k * d + j] - earlier.means[k * d + j];
       double& scatter = batch.scatter[k * size + j * (size == d ? 1 : d + 1)];
-      if (scatter + batch.counts[k] * gap * gap < kNoSpread * usual) scatter = usual;
+      const double moved = batch.counts[k] * gap * gap;
+      if (scatter + moved < kNoSpread * usual) scatter = usual;
+      // Gaps bring their share of the old variance, so only the rows can tell.
+      if (rows.is_complete() || !(scatter < usual && moved < kNoSpread * usual)) continue;
+      const double deviation = std::sqrt(usual / batch.counts[k]);
+      if (!rows.has_value_around(j, earlier.means[k * d + j], std::sqrt(kNoSpread) * deviation,
+                                 kReach * deviation))
+        scatter = usual;
     }
   }
 }
@@ -128,53 +128,44 @@ void keep_floors(const Statistics& earlier, Statistics& batch) {
 /// the online step.
 class OnlineSource final : public Source {
  public:
-  OnlineSource(const Dataset& batch, const GaussianMixtureOptions& options, double weight_seen)
+  OnlineSource(const OnlineBatch& batch, const GaussianMixtureOptions& options, double weight_seen)
       : batch_(&batch),
-        earlier_(earlier_moments(options, batch.n_features, weight_seen)),
-        total_weight_(weight_seen + batch.total_weight),
-        step_(step_size(batch.total_weight, total_weight_)),
-        sample_(stand_in(batch, options.n_components)) {}
+        earlier_(earlier_moments(options, batch.sample_rows().n_features, weight_seen)),
+        total_weight_(weight_seen + batch.total_weight()),
+        step_(step_size(batch.total_weight(), total_weight_)) {}
 
   [[nodiscard]] Statistics pass(const MomentRequest& request, const Team& team) const override {
-    Statistics fresh = moment_pass(*batch_, request, team);
-    if (!std::isfinite(fresh.means[0]) && request.careful) batch_->reject_non_finite();
+    Statistics fresh = batch_->pass(request, team);
     const bool as_one = std::holds_alternative<AllRows>(request.assignment);
-    if (!as_one) mean_log_density_ = fresh.log_likelihood / batch_->total_weight;
-    const double scale = total_weight_ / batch_->total_weight;
+    if (!as_one) mean_log_density_ = fresh.log_likelihood / batch_->total_weight();
+    const double scale = total_weight_ / batch_->total_weight();
     fresh.log_likelihood *= scale;
     for (double& count : fresh.counts) count *= step_ * scale;
     for (double& entry : fresh.scatter) entry *= step_ * scale;
 
     const double weight = (1 - step_) * total_weight_;
-    Statistics all = statistics_of(earlier_, weight, request.moment, 0, fresh.n_components);
+    // A batch with gaps gives scatter even when it is asked for the means.
+    const bool unasked = request.moment == Moment::means && !fresh.scatter.empty();
+    const Moment moment = unasked ? Moment::covariances : request.moment;
+    Statistics all = statistics_of(earlier_, weight, moment, 0, fresh.n_components);
     for (Index k = 1; as_one && k < earlier_.n_components; ++k)
-      all.merge(statistics_of(earlier_, weight, request.moment, k, 1));
-    keep_floors(all, fresh);
+      all.merge(statistics_of(earlier_, weight, moment, k, 1));
+    keep_floors(all, *batch_, fresh);
     all.merge(fresh);
     return all;
   }
-  [[nodiscard]] const Dataset& sample_rows() const override { return sample_; }
+  [[nodiscard]] const Dataset& sample_rows() const override { return batch_->sample_rows(); }
+  [[nodiscard]] const Dataset& observed_rows() const override { return batch_->observed_rows(); }
+  [[nodiscard]] bool is_complete() const override { return batch_->is_complete(); }
   [[nodiscard]] bool is_in_memory() const override { return false; }
   [[nodiscard]] double total_weight() const override { return total_weight_; }
   [[nodiscard]] double mean_log_density() const { return mean_log_density_; }
 
  private:
-  /// The gaps between a few rows would pass for the columns' rounding, and healthy components for
-  /// collapsed. Copies of one row claim no spacing at all.
-  static Rows stand_in(Rows batch, Index n_components) {
-    constexpr Index kLeastRows = 256;
-    if (batch.n_samples >= std::max(kLeastRows, n_components)) return batch;
-    batch.n_samples = n_components;
-    batch.row_stride = 0;
-    batch.weights = nullptr;
-    return batch;
-  }
-
-  const Dataset* batch_;
+  const OnlineBatch* batch_;
   Mixture earlier_;
   double total_weight_;
   double step_;
-  Dataset sample_;
   mutable double mean_log_density_ = 0;
 };
 
@@ -184,37 +175,15 @@ GaussianMixtureFit update_gaussian_mixture(const Rows& batch, const GaussianMixt
                                            double weight_seen, const Execution& execution) {
   if (!(weight_seen >= 0)) reject("weight_seen must not be negative.");
   Supervisor supervisor(execution);
-  const Dataset rows(batch);
+  const Team team(supervisor);
+  const OnlineBatch rows(batch, options, team);
   const OnlineSource source(rows, options, weight_seen);
   GaussianMixtureOptions one_step = options;
   one_step.tol = 0;
   one_step.max_iter = 1;
   one_step.resumes = true;
-  GaussianMixtureFit fit = fit_gaussian_mixture(source, one_step, Team(supervisor));
+  GaussianMixtureFit fit = fit_gaussian_mixture(source, one_step, team);
   fit.trace.objectives = {source.mean_log_density()};
-  return fit;
-}
-
-KMeansFit update_kmeans(const Rows& batch, std::span<const double> centres,
-                        std::span<const double> weights, ComponentOrder order, Label* labels,
-                        const Execution& execution) {
-  Supervisor supervisor(execution);
-  const Team team(supervisor);
-  const Dataset rows(batch);
-  const Index n_clusters = std::ssize(weights);
-  if (n_clusters == 0 || std::ssize(centres) != n_clusters * rows.n_features)
-    reject("The centres do not match their weights and the ", rows.n_features, " features of X.");
-
-  LabelledRows partition(rows, n_clusters, labels, team);
-  Lloyd lloyd(partition, copy_of(centres), rows.precision, 0);
-  const double before = lloyd.step_remembering(weights);
-  KMeansFit fit{lloyd.parameters(), lloyd.weights()};
-  std::ranges::transform(fit.weights, weights, fit.weights.begin(), std::plus());
-  fit = in_order(std::move(fit), order);
-  fit.trace.objectives = {before};
-
-  LabelledRows ordered(rows, n_clusters, labels, team);
-  fit.inertia = Lloyd(ordered, fit.centres, rows.precision, 0).finish({}).inertia;
   return fit;
 }
 

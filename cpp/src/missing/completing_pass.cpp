@@ -1,12 +1,11 @@
-#include "missing/expected_pass.hpp"
+#include "missing/completing_pass.hpp"
 
 #include <cmath>
-#include <numbers>
 
 #include "blocks.hpp"
 #include "gaussian/moment_sums.hpp"
-#include "kernels/log_sum_exp.hpp"
 #include "missing/marginal_density.hpp"
+#include "missing/strip_shares.hpp"
 
 namespace gmmfast {
 namespace {
@@ -16,13 +15,14 @@ using Lanes = MarginalDensity::Lanes;
 constexpr int kRows = CompletedStrip::kRows;
 constexpr int kWidth = kLanes<double>;
 
-class ExpectedPass {
+class CompletingPass {
  public:
-  ExpectedPass(const Dataset& rows, const MomentRequest& request, const Team& team)
+  CompletingPass(const Dataset& rows, const MomentRequest& request, const Team& team)
       : rows_(&rows),
         mixture_(std::get<MixtureView>(request.assignment)),
         anchors_(request.anchors),
-        layout_{request.moment, rows.n_features},
+        layout_{request.moment == Moment::means ? Moment::covariances : request.moment,
+                rows.n_features},
         density_(mixture_, team) {
     density_.pack(anchors_, packed_anchors_);
   }
@@ -52,16 +52,8 @@ class ExpectedPass {
   double add_strip(CompletedStrip& strip, RowSelection selection, double* sums) const {
     strip.load(*rows_, selection);
     Column<double>* shares = strip.log2_terms();
-    Column<double> peak;
-    Column<double> total;
-    Column<double> weights{};
-    exponentiate(shares, mixture_.n_components, peak, total);
-    const double scale = 1 / rows_->weight_unit;
-    for (Index r = 0; r < selection.count; ++r)
-      weights.values()[r] = rows_->weight(selection[r]) * scale;
-    Log2Sum<double> log2_likelihood(mixture_.n_components);
-    log2_likelihood.add(peak, total, weights);
-    for (int v = 0; v < kStripVectors; ++v) weights[v] /= total[v];
+    Column<double> weights = weights_of<double>(*rows_, selection);
+    const double log_likelihood = to_shares(shares, mixture_.n_components, weights);
 
     for (Index group = 0; group < density_.n_groups(); ++group, sums += layout_.size() * kWidth) {
       Lanes masses[kRows];
@@ -71,7 +63,7 @@ class ExpectedPass {
       add_completed_rows(strip.deviations(group), masses, sums);
       add_uncertainty(strip, group, masses, sums);
     }
-    return log2_likelihood.result() * std::numbers::ln2;
+    return log_likelihood;
   }
 
   void move_to_anchors(const CompletedStrip& strip, Index group) const {
@@ -154,9 +146,9 @@ class ExpectedPass {
 
 }  // namespace
 
-Statistics expected_pass(const Dataset& rows, std::span<const Index> listed,
-                         const MomentRequest& request, const Team& team) {
-  return ExpectedPass(rows, request, team).run(listed, team);
+Statistics completing_pass(const Dataset& rows, std::span<const Index> listed,
+                           const MomentRequest& request, const Team& team) {
+  return CompletingPass(rows, request, team).run(listed, team);
 }
 
 }  // namespace gmmfast
