@@ -56,6 +56,8 @@ set(core_sources
   src/missing/patterns.cpp
   src/missing/regression_chain.cpp
   src/missing/row_copy.cpp
+  src/missing/tied_gaps.cpp
+  src/missing/tied_pass.cpp
   src/regression/bidiagonal.cpp
   src/regression/decomposition.cpp
   src/regression/evidence.cpp

@@ -1,15 +1,12 @@
 #include "kmeans/cluster_tally.hpp"
 
+#include "kernels/strided.hpp"
 #include "kmeans/nearest.hpp"
 
 namespace gmmfast {
 namespace {
 
 constexpr int kWidth = kLanes<double>;
-
-int lanes_from(Index first, Index n_features) {
-  return static_cast<int>(std::min<Index>(kWidth, n_features - first));
-}
 
 }  // namespace
 
@@ -29,16 +26,18 @@ ClusterTally::ClusterTally(const Dataset& rows, const ClusterSums& sums)
   for (Index k = 0; k < sums.n_clusters(); ++k) {
     slot = std::fill_n(slot, Index{kFeatures}, Vec<double>{});
     for (Index j = 0; j < rows.n_features; j += kWidth) {
-      *slot++ = load_first<double>(sums.anchor(k) + j, lanes_from(j, rows.n_features));
+      *slot++ = load_first<double>(sums.anchor(k) + j, lanes_from<double>(j, rows.n_features));
       *slot++ = Vec<double>{};
     }
   }
 }
 
-template <bool Weighted, class Read>
-void ClusterTally::add_rows(RowRange range, const Label* labels, const Read& read) {
+template <bool Weighted, class Stored>
+void ClusterTally::add_rows(const Stored* data, RowRange range, const Label* labels) {
+  const Index row_stride = rows_->row_stride;
+  const Index column_stride = rows_->column_stride;
   const Index last = (n_vectors_ - 1) * kWidth;
-  const int n_last = lanes_from(last, rows_->n_features);
+  const int n_last = lanes_from<double>(last, rows_->n_features);
   const double per_unit = 1 / rows_->weight_unit;
   const double* weights = rows_->weights;
   const Index stride = stride_;
@@ -49,44 +48,27 @@ void ClusterTally::add_rows(RowRange range, const Label* labels, const Read& rea
     if (weight == 0) continue;
     Vec<double> squares{};
     Vec<double>* pair = cluster + kFeatures;
-    const auto add_vector = [&](Vec<double> values) __attribute__((always_inline)) {
-      const Vec<double> deviation = values - pair[0];
+    const auto add_vector = [&](Index j, int count) __attribute__((always_inline)) {
+      const Vec<double> deviation =
+          load_features<double>(data + row * row_stride, column_stride, j, count) - pair[0];
       pair[1] = mul_add(broadcast(weight), deviation, pair[1]);
       squares = mul_add(deviation, deviation, squares);
       pair += 2;
     };
-    for (Index j = 0; j < last; j += kWidth) add_vector(read(row, j, kWidth));
-    add_vector(read(row, last, n_last));
+    for (Index j = 0; j < last; j += kWidth) add_vector(j, kWidth);
+    add_vector(last, n_last);
     cluster[kSquares] = mul_add(broadcast(weight), squares, cluster[kSquares]);
     cluster[kRowsAndWeight] += Vec<double>{1, weight};
   }
 }
 
 void ClusterTally::add(RowRange range, const Label* labels) {
-  const Index row_stride = rows_->row_stride;
-  const Index column_stride = rows_->column_stride;
-  const auto add_with = [&](const auto& read) {
-    if (rows_->weights != nullptr) {
-      add_rows<true>(range, labels, read);
-    } else {
-      add_rows<false>(range, labels, read);
-    }
-  };
   with_storage<double>(*rows_, [&](const auto* data) {
-    if (column_stride == 1) {
-      add_with([=](Index row, Index j, int count) __attribute__((always_inline)) {
-        return load_first<double>(data + row * row_stride + j, count);
-      });
-      return;
+    if (rows_->weights != nullptr) {
+      add_rows<true>(data, range, labels);
+    } else {
+      add_rows<false>(data, range, labels);
     }
-    add_with([=](Index row, Index j, int count) __attribute__((always_inline)) {
-      Vec<double> values{};
-      GMMFAST_UNROLL
-      for (int i = 0; i < kWidth; ++i) {
-        if (i < count) values[i] = data[row * row_stride + (j + i) * column_stride];
-      }
-      return values;
-    });
   });
 }
 

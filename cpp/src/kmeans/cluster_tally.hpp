@@ -24,8 +24,8 @@ class ClusterTally {
   /// A cluster's vectors: these, then for each vector of features the anchor and the deviations.
   enum Slot : std::uint8_t { kRowsAndWeight, kSquares, kFeatures };
 
-  template <bool Weighted, class Read>
-  void add_rows(RowRange range, const Label* labels, const Read& read);
+  template <bool Weighted, class Stored>
+  void add_rows(const Stored* data, RowRange range, const Label* labels);
 
   const Dataset* rows_;
   const ClusterSums* sums_;

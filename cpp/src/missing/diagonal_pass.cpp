@@ -6,7 +6,7 @@
 #include "blocks.hpp"
 #include "gaussian/covariance.hpp"
 #include "gaussian/moment_sums.hpp"
-#include "missing/marginal_density.hpp"
+#include "missing/gap_lanes.hpp"
 #include "missing/strip_shares.hpp"
 
 namespace gmmfast {
@@ -116,9 +116,9 @@ class DiagonalPass {
     for (int v = 0; v < kStripVectors; ++v) {
       Vec<T> any{};
       for (Index j = 0; j < n_features_; ++j) {
-        const auto is_number = values[j][v] == values[j][v];
-        values[j][v] = is_number ? values[j][v] : Vec<T>{};
-        observed[j][v] = is_number ? broadcast(T{1}) : Vec<T>{};
+        const auto seen = is_number(values[j][v]);
+        values[j][v] = seen ? values[j][v] : Vec<T>{};
+        observed[j][v] = seen ? broadcast(T{1}) : Vec<T>{};
         any = lane_max(any, observed[j][v]);
       }
       weights[v] *= any;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gaussian/measurement.hpp"
+#include "missing/pooled_scatter.hpp"
 
 namespace gmmfast {
 namespace {
@@ -94,31 +94,11 @@ void FrequentPattern::add_moments(const MomentRequest& request, const Team& team
 Statistics FrequentPattern::observed_pass(MomentRequest request, const Team& team) const {
   if (request.moment == Moment::means && !overall_.scatter.empty()) {
     Statistics statistics = moment_pass(rows_, request, team);
-    if (share_out_scatter(statistics, request.precision)) return statistics;
+    if (pool_scatter(statistics, overall_.means, overall_.scatter, request.precision))
+      return statistics;
   }
   request.moment = Moment::covariances;
   return moment_pass(rows_, request, team);
-}
-
-/// Gives each component its share of the overall scatter less that of the means. Returns false if
-/// the subtraction cost too many digits.
-bool FrequentPattern::share_out_scatter(Statistics& statistics, Precision precision) const {
-  const Index d = rows_.n_features;
-  const double total = overall_.counts[0];
-  std::vector<double> within(d * d);
-  for (Index i = 0; i < d * d; ++i) within[i] = overall_.scatter[i] / total;
-  subtract_spread_of_means(statistics, overall_.means, total, within);
-  for (Index j = 0; j < d; ++j) {
-    if (!survives_subtraction(within[j * (d + 1)], overall_.scatter[j * (d + 1)] / total,
-                              overall_.means[j], precision))
-      return false;
-  }
-  statistics.scatter.resize(statistics.n_components * d * d);
-  for (Index k = 0; k < statistics.n_components; ++k) {
-    for (Index i = 0; i < d * d; ++i)
-      statistics.scatter[k * d * d + i] = statistics.counts[k] * within[i];
-  }
-  return true;
 }
 
 std::vector<double> FrequentPattern::observed_part(std::span<const double> points) const {

@@ -26,7 +26,6 @@ class FrequentPattern {
 
  private:
   [[nodiscard]] Statistics observed_pass(MomentRequest request, const Team& team) const;
-  [[nodiscard]] bool share_out_scatter(Statistics& statistics, Precision precision) const;
   [[nodiscard]] std::vector<double> observed_part(std::span<const double> points) const;
 
   Index n_features_;

@@ -7,6 +7,7 @@
 #include "gaussian/moment_sums.hpp"
 #include "missing/completing_pass.hpp"
 #include "missing/diagonal_pass.hpp"
+#include "missing/tied_pass.hpp"
 
 namespace gmmfast {
 namespace {
@@ -46,7 +47,10 @@ IncompleteRows::IncompleteRows(const Dataset& rows, CovarianceType usual_type, c
 Statistics IncompleteRows::pass(const MomentRequest& request, const Team& team) const {
   if (std::get<MixtureView>(request.assignment).has_matrices()) {
     Statistics statistics = pass_by_pattern(request, team);
-    if (!rare_.empty()) statistics.merge(completing_pass(rows_, rare_, request, team));
+    if (rare_.empty()) return statistics;
+    const auto pooled =
+        request.moment == Moment::means ? tied_pass(rows_, rare_, request, team) : std::nullopt;
+    statistics.merge(pooled ? *pooled : completing_pass(rows_, rare_, request, team));
     return statistics;
   }
   const std::span<const Index> listed = patterns_.incomplete();

@@ -5,6 +5,7 @@
 
 #include "gaussian/covariance.hpp"
 #include "kernels/whiten.hpp"
+#include "missing/gap_lanes.hpp"
 
 namespace gmmfast {
 namespace {
@@ -166,11 +167,8 @@ void CompletedStrip::find_runs() {
   unsigned beginnings = 1;  // One bit for each row.
   for (Index j = 0; j < d; ++j) {
     unsigned gaps = 0;
-    for (unsigned r = 0; r < kRows; r += kWidth) {
-      // Only NaN has a magnitude that is not above -1.
-      const Lanes magnitudes = lane_abs(gmmfast::load<double>(values + j * kRows + r));
-      gaps |= lanes_not_above(magnitudes, broadcast(-1.0)) << r;
-    }
+    for (unsigned r = 0; r < kRows; r += kWidth)
+      gaps |= nan_lanes(gmmfast::load<double>(values + j * kRows + r)) << r;
     beginnings |= gaps ^ (gaps << 1U);
   }
   runs_.clear();

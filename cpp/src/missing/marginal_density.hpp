@@ -18,8 +18,6 @@
 
 namespace gmmfast {
 
-inline constexpr double kLog2RootTwoPi = 1.3257480647361593;
-
 /// A mixture's parameters, with one vector for each group of components.
 class MarginalDensity {
  public:

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "blocks.hpp"
+#include "kernels/strided.hpp"
 #include "kernels/strip.hpp"
 
 namespace gmmfast {
@@ -21,13 +22,7 @@ template <class T>
 Word non_finite_bits(const T* row, Index stride, Index first, Index count) {
   Word bits = 0;
   for (Index j = 0; j < count; j += kLanes<T>) {
-    const int width = static_cast<int>(std::min<Index>(kLanes<T>, count - j));
-    Vec<T> values{};
-    if (stride == 1) {
-      values = load_first<T>(row + first + j, width);
-    } else {
-      for (int i = 0; i < width; ++i) values[i] = row[(first + j + i) * stride];
-    }
+    const Vec<T> values = load_features<T>(row, stride, first + j, lanes_from<T>(j, count));
     const Vec<T> infinity = broadcast(std::numeric_limits<T>::infinity());
     bits |= Word{lanes_not_above(infinity, lane_abs(values))} << static_cast<Word>(j);
   }
