@@ -27,17 +27,17 @@ class CompletingPass {
     density_.pack(anchors_, packed_anchors_);
   }
 
-  [[nodiscard]] Statistics run(std::span<const Index> listed, const Team& team) const {
+  [[nodiscard]] Statistics run(RowSelection selection, const Team& team) const {
     // Each group's vectors of sums in turn, then the log-likelihood.
     const Index n_vectors = density_.n_groups() * layout_.size();
     std::vector<double> sums(n_vectors * kWidth + 1);
-    const Blocks blocks(std::ssize(listed), density_.cycles_per_row(), kRows, Index{8} * kRows);
+    const Blocks blocks(selection.count, density_.cycles_per_row(), kRows, Index{8} * kRows);
     blocks.sum(team, sums, [&](RowRange block, double* partial) {
       const FlushSubnormals flush;
       CompletedStrip strip(density_);
       block.in_pieces(kRows, [&](RowRange range) {
         partial[n_vectors * kWidth] +=
-            add_strip(strip, {range.first, range.count, listed.data()}, partial);
+            add_strip(strip, selection.part(range.first, range.count), partial);
       });
     });
     return about_means(sums, team);
@@ -146,9 +146,9 @@ class CompletingPass {
 
 }  // namespace
 
-Statistics completing_pass(const Dataset& rows, std::span<const Index> listed,
+Statistics completing_pass(const Dataset& rows, RowSelection selection,
                            const MomentRequest& request, const Team& team) {
-  return CompletingPass(rows, request, team).run(listed, team);
+  return CompletingPass(rows, request, team).run(selection, team);
 }
 
 }  // namespace gmmfast

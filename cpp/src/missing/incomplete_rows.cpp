@@ -12,10 +12,13 @@
 namespace gmmfast {
 namespace {
 
-/// With fewer rows, a pattern's marginal mixture costs more to prepare than it saves.
-const Index kLeastFrequentRows = getenv("LF") ? atoi(getenv("LF")) : 192;
 /// A pattern is large if it has this share of the rows, or more.
 constexpr Index kMostLargePatterns = 16;
+
+/// With fewer rows, a pattern's marginal mixture costs more to prepare than it saves.
+Index least_frequent_rows(Index n_features) {
+  return std::clamp<Index>(n_features * n_features / 2, 48, 512);
+}
 
 bool is_diagonal(const MomentRequest& request) {
   return !std::get<MixtureView>(request.assignment).has_matrices() &&
@@ -32,37 +35,46 @@ IncompleteRows::IncompleteRows(const Dataset& rows, CovarianceType usual_type, c
     return std::ranges::any_of(listed, [&](Index row) { return std::isnormal(rows.weight(row)); });
   };
   if (has_weight(patterns_.complete())) complete_.emplace(rows, patterns_.complete(), tied, team);
+  std::vector<Index> rare;
   for (Index pattern = 1; pattern < patterns_.size(); ++pattern) {
     const std::span<const Index> listed = patterns_[pattern];
-    if (matrices && std::ssize(listed) >= kLeastFrequentRows && has_weight(listed)) {
+    if (!has_weight(listed)) continue;
+    if (matrices && std::ssize(listed) >= least_frequent_rows(rows.n_features)) {
       const bool is_large = listed.size() * kMostLargePatterns >= patterns_.all().size();
       (is_large ? large_ : small_).emplace_back(rows, listed, tied, team);
       team.checkpoint();
     } else {
-      rare_.insert(rare_.end(), listed.begin(), listed.end());
+      rare.insert(rare.end(), listed.begin(), listed.end());
     }
   }
+  if (!rare.empty()) rare_.emplace(rare_copy_.emplace(rows, rare, team).view());
 }
 
 Statistics IncompleteRows::pass(const MomentRequest& request, const Team& team) const {
   if (std::get<MixtureView>(request.assignment).has_matrices()) {
-    Statistics statistics = pass_by_pattern(request, team);
-    if (rare_.empty()) return statistics;
-    const auto pooled =
-        request.moment == Moment::means ? tied_pass(rows_, rare_, request, team) : std::nullopt;
-    statistics.merge(pooled ? *pooled : completing_pass(rows_, rare_, request, team));
+    Statistics statistics = pass_frequent(request, team);
+    if (rare_) statistics.merge(pass_rare(request, team));
     return statistics;
   }
+  // The frequent patterns' copies lack their gaps, so those rows are read where they were.
   const std::span<const Index> listed = patterns_.incomplete();
+  const auto pass_over = is_diagonal(request) ? diagonal_pass : completing_pass;
   Statistics statistics =
-      is_diagonal(request)
-          ? diagonal_pass(rows_, {0, std::ssize(listed), listed.data()}, request, team)
-          : completing_pass(rows_, listed, request, team);
+      rare_ && large_.empty() && small_.empty()
+          ? pass_over(*rare_, {0, rare_->n_samples}, request, team)
+          : pass_over(rows_, {0, std::ssize(listed), listed.data()}, request, team);
   if (complete_) statistics.merge(moment_pass(complete_->rows(), request, team));
   return statistics;
 }
 
-Statistics IncompleteRows::pass_by_pattern(const MomentRequest& request, const Team& team) const {
+Statistics IncompleteRows::pass_rare(const MomentRequest& request, const Team& team) const {
+  if (request.moment == Moment::means) {
+    if (auto pooled = tied_pass(*rare_, request, team)) return *std::move(pooled);
+  }
+  return completing_pass(*rare_, {0, rare_->n_samples}, request, team);
+}
+
+Statistics IncompleteRows::pass_frequent(const MomentRequest& request, const Team& team) const {
   const auto& mixture = std::get<MixtureView>(request.assignment);
   const MomentLayout layout{Moment::covariances, rows_.n_features};
   std::vector<double> sums(mixture.n_components * layout.size() + 1);

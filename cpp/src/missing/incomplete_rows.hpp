@@ -28,14 +28,16 @@ class IncompleteRows {
   [[nodiscard]] const Dataset* complete() const { return complete_ ? &complete_->rows() : nullptr; }
 
  private:
-  [[nodiscard]] Statistics pass_by_pattern(const MomentRequest& request, const Team& team) const;
+  [[nodiscard]] Statistics pass_frequent(const MomentRequest& request, const Team& team) const;
+  [[nodiscard]] Statistics pass_rare(const MomentRequest& request, const Team& team) const;
 
   Dataset rows_;
   Patterns patterns_;
   std::optional<FrequentPattern> complete_;
   std::vector<FrequentPattern> large_;  ///< These take turns with the whole team.
   std::vector<FrequentPattern> small_;  ///< These get a thread each.
-  std::vector<Index> rare_;             ///< The rows of all other patterns.
+  std::optional<RowCopy> rare_copy_;
+  std::optional<Dataset> rare_;  ///< The rows of all other patterns that have weight.
 };
 
 /// For rows that get only one pass.

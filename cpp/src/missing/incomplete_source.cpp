@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "blocks.hpp"
 #include "errors.hpp"
@@ -12,20 +11,11 @@
 #include "missing/marginal_density.hpp"
 
 namespace gmmfast {
-namespace {
-
-std::vector<Index> all_columns(const Rows& rows) {
-  std::vector<Index> columns(rows.n_features);
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
-
-}  // namespace
 
 IncompleteSource::IncompleteSource(const Dataset& rows, const GaussianMixtureOptions& options,
                                    const Team& team)
     : rows_(rows, options.covariance_type, team),
-      copy_(rows, rows_.patterns().all(), all_columns(rows), RowCopy::Order::by_row, team),
+      copy_(rows, rows_.patterns().all(), team),
       filled_(rows) {
   if (options.variational) reject("A variational fit cannot marginalize missing values.");
   const Random random = Random(options.seed).fork(-2);

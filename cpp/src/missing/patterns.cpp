@@ -46,6 +46,14 @@ void scan(const Dataset& rows, const Team& team, const Visit& visit) {
   });
 }
 
+/// Where each of the values below `limit` would begin if all were sorted, and then their number.
+std::vector<Index> starts_of(const std::vector<Index>& values, Index limit) {
+  std::vector<Index> starts(limit + 1);
+  for (const Index value : values) ++starts[value + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
+
 /// Numbers keys as they first appear. The keys must outlive it.
 class KeyNumbers {
  public:
@@ -71,6 +79,16 @@ class KeyNumbers {
   }
 
   [[nodiscard]] Index size() const { return std::ssize(keys_); }
+
+  /// Each key's place among all, by its number of bits and then by its own number.
+  [[nodiscard]] std::vector<Index> ranks() const {
+    std::vector<Index> n_bits(size());
+    for (Index i = 0; i < size() * n_words_; ++i)
+      n_bits[i / n_words_] += std::popcount(keys_[i / n_words_][i % n_words_]);
+    std::vector<Index> next = starts_of(n_bits, n_words_ * kWordBits + 1);
+    for (Index& entry : n_bits) entry = next[entry]++;
+    return n_bits;
+  }
 
  private:
   static constexpr Index kFree = -1;
@@ -104,7 +122,7 @@ Patterns::Patterns(const Dataset& rows, const Team& team) {
     }
   });
 
-  // The empty rows are number 0 until they are dropped, and the complete ones number 1.
+  // With these two always there, the complete rows rank first and the empty ones last.
   std::vector<Word> every_gap(n_words, ~Word{0});
   every_gap.back() >>= static_cast<Word>(n_words * kWordBits - d);
   const std::vector<Word> no_gap(n_words);
@@ -119,15 +137,14 @@ Patterns::Patterns(const Dataset& rows, const Team& team) {
       number_of[row] = numbers.number_of(keys + row * n_words);
   });
 
-  starts_.resize(numbers.size());
-  for (const Index number : number_of) ++starts_[number];
-  starts_[0] = 0;
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  rows_.resize(starts_.back());
+  const std::vector<Index> ranks = numbers.ranks();
+  for (Index& number : number_of) number = ranks[number];
+  starts_ = starts_of(number_of, numbers.size());
   std::vector<Index> next = starts_;
-  for (Index row = 0; row < rows.n_samples; ++row) {
-    if (number_of[row] > 0) rows_[next[number_of[row] - 1]++] = row;
-  }
+  rows_.resize(rows.n_samples);
+  for (Index row = 0; row < rows.n_samples; ++row) rows_[next[number_of[row]]++] = row;
+  starts_.pop_back();
+  rows_.resize(starts_.back());
 }
 
 }  // namespace gmmfast

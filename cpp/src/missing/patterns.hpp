@@ -10,8 +10,9 @@ namespace gmmfast {
 
 /// Rows grouped by the columns that they miss.
 ///
-/// Pattern 0 is that of the complete rows, even if there are none. The others are numbered as they
-/// first appear. Rows with no observed value are left out.
+/// Pattern 0 is that of the complete rows, even if there are none. The others follow by their
+/// number of gaps, which makes loops over gaps predictable. Rows with no observed value are left
+/// out.
 class Patterns {
  public:
   /// Refuses infinity.

@@ -1,9 +1,23 @@
 #include "missing/row_copy.hpp"
 
+#include <numeric>
+
 #include "blocks.hpp"
 #include "kernels/simd.hpp"
 
 namespace gmmfast {
+namespace {
+
+std::vector<Index> all_columns(const Rows& rows) {
+  std::vector<Index> columns(rows.n_features);
+  std::iota(columns.begin(), columns.end(), 0);
+  return columns;
+}
+
+}  // namespace
+
+RowCopy::RowCopy(const Rows& source, std::span<const Index> listed, const Team& team)
+    : RowCopy(source, listed, all_columns(source), Order::by_row, team) {}
 
 RowCopy::RowCopy(const Rows& source, std::span<const Index> listed, std::span<const Index> columns,
                  Order order, const Team& team) {
@@ -15,7 +29,6 @@ RowCopy::RowCopy(const Rows& source, std::span<const Index> listed, std::span<co
            .n_features = d,
            .row_stride = order == Order::by_row ? d : 1,
            .column_stride = order == Order::by_row || d == 1 ? 1 : n};
-  if (n == 0) return;
   Blocks(n, 4 + 2 * static_cast<double>(d), kCacheLine).for_each(team, [&](RowRange block) {
     with_precision(source.precision, [&]<class T>(T) {
       for (Index i = block.first; i < block.end(); ++i) {

@@ -16,6 +16,8 @@ class RowCopy {
 
   RowCopy(const Rows& source, std::span<const Index> listed, std::span<const Index> columns,
           Order order, const Team& team);
+  /// With all columns, row by row.
+  RowCopy(const Rows& source, std::span<const Index> listed, const Team& team);
 
   [[nodiscard]] const Rows& view() const { return view_; }
   void set(Index row, Index column, double value);

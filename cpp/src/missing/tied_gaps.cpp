@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "blocks.hpp"
 #include "gaussian/covariance.hpp"
 #include "kernels/strided.hpp"
 #include "kernels/sum_of.hpp"
@@ -87,16 +88,21 @@ bool TiedGaps::read(const Rows& rows, Index row) {
   Index count = 0;
   bool is_new = false;
   with_storage<double>(rows, [&](const auto* data) {
-    for (Index j = 0; j < rows.n_features; j += kWidth) {
-      const Lanes values = load_features<double>(data + row * rows.row_stride, rows.column_stride,
-                                                 j, lanes_from<double>(j, rows.n_features));
-      const Lanes centred = values - load<double>(&mixture_->centroid_[j]);
-      store(&completed_[j], is_number(values) ? centred : Lanes{});
-      for (unsigned gaps = nan_lanes(values); gaps != 0; gaps &= gaps - 1, ++count) {
-        const Index column = j + std::countr_zero(gaps);
+    // One loop over a whole word of gaps is as predictable as their number.
+    RowRange{0, rows.n_features}.in_pieces(64, [&](RowRange word) {
+      std::uint64_t gaps = 0;
+      for (Index j = word.first; j < word.end(); j += kWidth) {
+        const Lanes values = load_features<double>(data + row * rows.row_stride, rows.column_stride,
+                                                   j, lanes_from<double>(j, rows.n_features));
+        const Lanes centred = values - load<double>(&mixture_->centroid_[j]);
+        store(&completed_[j], is_number(values) ? centred : Lanes{});
+        gaps |= std::uint64_t{nan_lanes(values)} << static_cast<unsigned>(j - word.first);
+      }
+      for (; gaps != 0; gaps &= gaps - 1, ++count) {
+        const Index column = word.first + std::countr_zero(gaps);
         is_new |= std::exchange(columns_[count], column) != column;
       }
-    }
+    });
   });
   return std::exchange(n_gaps_, count) != count || is_new;
 }

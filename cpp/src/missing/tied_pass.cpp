@@ -90,7 +90,6 @@ class TiedBlock {
   void complete(RowSelection tile, const T* weights, double* overall) {
     gap_columns_.clear();
     for (Index r = 0; r < tile.count; ++r) {
-      if (r + 4 < tile.count) prefetch_row(tile[r + 4]);
       const bool is_new = gaps_.complete(*rows_, tile[r]) || r == 0;
       const std::span<const Index> columns = gaps_.columns();
       row_gaps_[r] =
@@ -107,12 +106,6 @@ class TiedBlock {
           overall[overall_.product(columns[a], columns[b])] += weights[r] * gaps_.covariance(a, b);
       }
     }
-  }
-
-  void prefetch_row(Index row) const {
-    const Index bytes = rows_->value_bytes();
-    prefetch(static_cast<const char*>(rows_->data), row * rows_->row_stride * bytes,
-             std::min<Index>(n_features_ * bytes, 4 * kCacheLine) + kCacheLine / 2);
   }
 
   /// Fills `shares`, and `by_row_` with the same. Returns the log-likelihood.
@@ -189,8 +182,8 @@ class TiedBlock {
 };
 
 template <class T>
-std::optional<Statistics> pass_in(const Dataset& rows, std::span<const Index> listed,
-                                  const CentredMixture& mixture, const Team& team) {
+std::optional<Statistics> pass_in(const Dataset& rows, const CentredMixture& mixture,
+                                  const Team& team) {
   const Index d = rows.n_features;
   const Precision precision = std::is_same_v<T, float> ? Precision::float32 : Precision::float64;
   const MomentLayout each{Moment::means, d};
@@ -199,12 +192,12 @@ std::optional<Statistics> pass_in(const Dataset& rows, std::span<const Index> li
   std::vector<double> sums(first_overall + overall.size());
   const Density<T> density(mixture.view(), {}, team);
   constexpr double kGapCycles = 200;
-  Blocks(std::ssize(listed), pass_cycles(mixture.view(), precision) + kGapCycles, kStripRows<T>,
+  Blocks(rows.n_samples, pass_cycles(mixture.view(), precision) + kGapCycles, kStripRows<T>,
          2 * TiedBlock<T>::kTileRows)
       .sum(team, sums, [&](RowRange block, double* partial) {
         const FlushSubnormals flush;
         TiedBlock<T>(rows, mixture, density)
-            .add({block.first, block.count, listed.data()}, partial, partial + first_overall);
+            .add({block.first, block.count}, partial, partial + first_overall);
       });
 
   Statistics statistics =
@@ -224,15 +217,14 @@ std::optional<Statistics> pass_in(const Dataset& rows, std::span<const Index> li
 
 }  // namespace
 
-std::optional<Statistics> tied_pass(const Dataset& rows, std::span<const Index> listed,
-                                    const MomentRequest& request, const Team& team) {
+std::optional<Statistics> tied_pass(const Dataset& rows, const MomentRequest& request,
+                                    const Team& team) {
   constexpr double kMostInFloat32 = 256;
   constexpr double kMostInFloat64 = 16'384;
   const CentredMixture mixture(std::get<MixtureView>(request.assignment), team);
   if (request.precision == Precision::float32 && mixture.amplification() <= kMostInFloat32)
-    return pass_in<float>(rows, listed, mixture, team);
-  if (mixture.amplification() <= kMostInFloat64)
-    return pass_in<double>(rows, listed, mixture, team);
+    return pass_in<float>(rows, mixture, team);
+  if (mixture.amplification() <= kMostInFloat64) return pass_in<double>(rows, mixture, team);
   return {};
 }
 
