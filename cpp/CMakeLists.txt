@@ -43,6 +43,7 @@ set(core_sources
   src/kmeans/labelled_rows.cpp
   src/kmeans/lloyd.cpp
   src/kmeans/nearest.cpp
+  src/kmeans/neighbourhoods.cpp
   src/kmeans/partition.cpp
   src/kmeans/predict.cpp
   src/kmeans/product_screen.cpp

@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.spatial.distance import cdist
 
 from gmmfast import KMeans, reference
 from support import (
@@ -166,3 +167,43 @@ def test_extreme_units(shape, dtype, unit):
     centres = some_rows(X, shape[2])
     model = KMeans(shape[2], init=centres, max_iter=3).fit(X)
     assert_matches(model, reference.kmeans.fit(X, centres, max_iter=3), AFTER_ONE_STEP[dtype])
+
+
+def thin_rows(n_samples, n_features):
+    """Rows near a curve, where a row's centre has few neighbours."""
+    rng = np.random.default_rng(n_features)
+    curve = np.sin(rng.uniform(0, 9, (n_samples, 1)) * rng.uniform(0.2, 1, n_features))
+    return 5 * curve + 0.05 * rng.standard_normal(curve.shape)
+
+
+THIN = [(9001, 2, 300), (6001, 9, 130), (4001, 40, 70), (5001, 70, 145)]
+
+
+@pytest.mark.parametrize("shape", THIN, ids=str)
+@pytest.mark.parametrize("form", ["plain", "Fortran", "tied", "far groups", "tiny"])
+def test_many_centres_on_thin_data(shape, form):
+    X = thin_rows(*shape[:2])
+    centres = some_rows(X, shape[2])
+    if form == "tied":
+        X, centres = np.round(X * 8), np.unique(np.round(centres * 8), axis=0)
+    elif form == "far groups":
+        X[::3] += 1e6
+        centres = some_rows(X, shape[2])
+    elif form == "tiny":
+        X, centres = X * 1e-30, centres * 1e-30
+    X = np.asarray(X, order="F" if form == "Fortran" else "C")
+    expected = reference.kmeans.fit(X, centres, max_iter=12, tol=0)
+    model = fit_unfinished(KMeans(len(centres), init=centres, max_iter=12, tol=0), X)
+    assert_matches(model, expected, 1e-10)
+
+
+@pytest.mark.parametrize("shape", THIN, ids=str)
+def test_thin_float32_data_gets_its_nearest_centres_on_any_threads(shape):
+    X = thin_rows(*shape[:2]).astype(np.float32)
+    one, two = (
+        fit_unfinished(KMeans(shape[2], init=some_rows(X, shape[2]), max_iter=9, n_threads=n), X)
+        for n in (1, 2)
+    )
+    assert_array_equal(one.cluster_centers_, two.cluster_centers_)
+    distances = cdist(X, one.cluster_centers_, "sqeuclidean")
+    assert_array_equal(one.labels_, distances.argmin(axis=1))

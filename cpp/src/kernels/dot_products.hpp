@@ -1,6 +1,8 @@
 // Dot products between a strip and many centres, in float32 or in bytes.
 #pragma once
 
+#include <span>
+
 #include "kernels/strip.hpp"
 #include "kernels/whiten.hpp"
 
@@ -8,39 +10,45 @@ namespace gmmfast {
 
 /// Where word j of centre k goes: centres are interleaved in panels.
 constexpr Index panel_position(Index k, Index j, Index n_words) {
-  return (k / kPanelWidth * n_words + j) * kPanelWidth + k % kPanelWidth;
+  const auto in_panel = static_cast<Index>(static_cast<std::size_t>(k) % kPanelWidth);
+  return (k - in_panel) * n_words + j * kPanelWidth + in_panel;
 }
 
-/// Calls sink(k, v, sum), where sum begins as starts[k] and takes in each of the strip's and the
-/// centre's words by sum = accumulate(sum, strip's, centre's). The rows in `next` are fetched
-/// meanwhile.
+/// Calls sink(i, k, v, sum) for each centre k = listed[i], where sum begins as starts[k] and takes
+/// in each of the strip's and the centre's words by sum = accumulate(sum, strip's, centre's). The
+/// rows in `next` are fetched meanwhile.
 template <class Accumulate, class Sink>
 GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const float* centres,
-                                 const float* starts, Index n_centres, UpcomingRows next,
-                                 const Accumulate& accumulate, const Sink& sink) {
+                                 const float* starts, std::span<const Label> listed,
+                                 UpcomingRows next, const Accumulate& accumulate,
+                                 const Sink& sink) {
+  const Index n_centres = std::ssize(listed);
   next.catch_up(ceil_div(n_centres, kPanelWidth) * n_words);
   const auto panel = [&](Index first, auto width) __attribute__((always_inline)) {
     constexpr int kWidth = decltype(width)::value;
     Vec<float> sums[kWidth][kStripVectors];
+    const float* words[kWidth];
     GMMFAST_UNROLL
-    for (int k = 0; k < kWidth; ++k)
-      sums[k][0] = sums[k][1] = sums[k][2] = broadcast(starts[first + k]);
-    const float* words = centres + first * n_words;
-    for (Index j = 0; j < n_words; ++j, words += kPanelWidth) {
+    for (int i = 0; i < kWidth; ++i) {
+      sums[i][0] = sums[i][1] = sums[i][2] = broadcast(starts[listed[first + i]]);
+      words[i] = centres + panel_position(listed[first + i], 0, n_words);
+    }
+    for (Index j = 0; j < n_words; ++j) {
       if (next.any()) next.step();
       const Vec<float> values[] = {x[j][0], x[j][1], x[j][2]};
       GMMFAST_UNROLL
-      for (int k = 0; k < kWidth; ++k) {
-        const Vec<float> word = broadcast(words[k]);
+      for (int i = 0; i < kWidth; ++i) {
+        const Vec<float> word = broadcast(words[i][j * kPanelWidth]);
         GMMFAST_UNROLL
         for (int v = 0; v < kStripVectors; ++v)
-          sums[k][v] = accumulate(sums[k][v], values[v], word);
+          sums[i][v] = accumulate(sums[i][v], values[v], word);
       }
     }
     GMMFAST_UNROLL
-    for (int k = 0; k < kWidth; ++k) {
+    for (int i = 0; i < kWidth; ++i) {
+      const Label k = listed[first + i];
       GMMFAST_UNROLL
-      for (int v = 0; v < kStripVectors; ++v) sink(first + k, v, sums[k][v]);
+      for (int v = 0; v < kStripVectors; ++v) sink(first + i, k, v, sums[i][v]);
     }
   };
   Index first = 0;

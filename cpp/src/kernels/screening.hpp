@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <span>
 
 #include "kernels/strip.hpp"
 
@@ -9,14 +10,16 @@ namespace gmmfast {
 
 /// With R's rounding accounted for, and distances in the screen's own unit:
 ///
-///     distance²(row, k)      >= base + scores[k]          for every centre k
-///     distance²(row, leader) <= base + best + margin
+///     distance²(row, listed[i]) >= base + scores[i]
+///     distance²(row, leader)    <= base + best + margin
+///     distance²(row, any other) >= base + second
 ///
-/// So the leader is nearest if second > best + margin; otherwise the nearest centre is one whose
-/// score is not above that. A NaN leaves every centre in the running.
+/// So the leader is nearest if second > best + margin; otherwise the nearest centre is a listed one
+/// whose score is not above that. A NaN leaves every centre in the running.
 template <class R>
 struct Screening {
-  Column<R> leader;  ///< The index of the lowest score.
+  std::span<const Label> listed;  ///< The centres that have scores, in order.
+  Column<R> leader;               ///< The centre with the lowest score.
   Column<R> best;
   Column<R> second;
   Column<R> base;
@@ -35,8 +38,9 @@ class Ranking {
     }
   }
 
-  GMMFAST_INLINE void offer(Index k, int v, Vec<R> score) {
-    scores_[k][v] = score;
+  /// The score of centre k, which is listed at position i.
+  GMMFAST_INLINE void offer(Index i, Index k, int v, Vec<R> score) {
+    scores_[i][v] = score;
     leader_[v] = score < best_[v] ? broadcast(static_cast<R>(k)) : leader_[v];
     second_[v] = lane_min(second_[v], lane_max(best_[v], score));
     best_[v] = lane_min(best_[v], score);

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "kernels/screening.hpp"
+#include "kmeans/neighbourhoods.hpp"
 #include "kmeans/points.hpp"
 
 namespace gmmfast {
@@ -23,8 +24,9 @@ class DifferenceScreen {
 
   [[nodiscard]] static double unit() { return 1; }
 
-  void screen(const Rows& rows, RowSelection strip, UpcomingRows /*next*/, Column<T>* scores,
-              Screening<T>& result) const {
+  /// GCC 12 crashes if it inlines this.
+  [[gnu::noinline]] void screen(const Rows& rows, RowSelection strip, UpcomingRows /*next*/,
+                                Hints /*hints*/, Column<T>* scores, Screening<T>& result) const {
     const auto n_terms = static_cast<T>(4 * std::max(rows.n_features, kMostFeatures));
     const T rounding = n_terms * std::numeric_limits<T>::epsilon();
     const T underflow = n_terms * std::numeric_limits<T>::min();
@@ -37,14 +39,14 @@ class DifferenceScreen {
         Ranking<T> ranking(scores);
         squared_distances(x, n_features, centres_.values(), centres_.size(),
                           [&](Index k, int v, Vec<T> distance)
-                              __attribute__((always_inline)) { ranking.offer(k, v, distance); });
+                              __attribute__((always_inline)) { ranking.offer(k, k, v, distance); });
         ranking.write(result);
       });
     } else {
       Tile<T> tile = centres_.tile(rows, strip);
       Ranking<T> ranking(scores);
       centres_.measure(tile, 0, [&](Index k, int v, Vec<T> distance) {
-        ranking.offer(k, v, distance * (1 - rounding / 4));
+        ranking.offer(k, k, v, distance * (1 - rounding / 4));
       });
       ranking.write(result);
     }

@@ -24,6 +24,7 @@ LabelledRows::LabelledRows(const Dataset& rows, Index n_clusters, Label* labels,
       team_(team),
       blocks_(blocks_for_sums(rows, n_clusters)),
       per_weight_unit_(1 / rows.weight_unit),
+      neighbourhoods_(rows, n_clusters),
       bounded_(rows.n_samples >= kLeastRowsForBounds) {
   if (!bounded_) return;
   drift_.resize(n_clusters);
@@ -58,11 +59,14 @@ void LabelledRows::record_drift(std::span<const double> centres) {
 bool LabelledRows::reassign(std::span<const double> centres, ClusterSums& sums) {
   if (bounded_) record_drift(centres);
   const NearestCentres nearest(centres, *rows_, team_);
+  const bool local = assigned_ && bounded_ && nearest.prepare(neighbourhoods_, team_);
   std::atomic<bool> any_moved = !assigned_;
   blocks_.sum(team_, sums.records(), [&](RowRange block, double* records) {
     Index n_moved = 0;
     if (!assigned_) {
       assign_first(nearest, block, sums, records);
+    } else if (local && neighbourhoods_.are_paying()) {
+      n_moved = reassign_by_neighbourhood(nearest, block, sums, records);
     } else if (bounded_) {
       n_moved = reassign_unsafe(nearest, block, sums, records);
     } else {
@@ -76,21 +80,54 @@ bool LabelledRows::reassign(std::span<const double> centres, ClusterSums& sums) 
   return any_moved;
 }
 
-Index LabelledRows::reassign_unsafe(const NearestCentres& nearest, RowRange block,
-                                    const ClusterSums& sums, double* records) {
-  constexpr Index kBatch = NearestCentres::kBatch;
+Index LabelledRows::list_unsafe(RowRange range, Index* unsafe) const {
   const float* safe_until = safe_until_.data();
   const float* drift = drift_rounded_up_.data();
   const Label* labels = labels_;
+  Index count = 0;
+  for (Index row = range.first; row < range.end(); ++row) {
+    unsafe[count] = row;
+    count += static_cast<Index>(safe_until[row] <= drift[labels[row]]);
+  }
+  return count;
+}
+
+Index LabelledRows::reassign_by_neighbourhood(const NearestCentres& nearest, RowRange block,
+                                              const ClusterSums& sums, double* records) {
+  constexpr Index kBatch = NearestCentres::kBatch;
+  thread_local Buffer<Index> row_buffer;
+  thread_local Buffer<std::int32_t> position_buffer;
+  thread_local Buffer<Label> label_buffer;
+  Index* unsafe = row_buffer.reserve(block.count);
+  std::int32_t* positions = position_buffer.reserve(block.count);
+  Label* found = label_buffer.reserve(block.count);
+  const RowRange all{0, list_unsafe(block, unsafe)};
+  neighbourhoods_.group(std::span(unsafe, all.count), labels_, positions);
+  Neighbourhoods::Work work;
+  all.in_pieces(kBatch, [&](RowRange batch) {
+    Index rows[kBatch];
+    Label labels[kBatch];
+    for (Index i = 0; i < batch.count; ++i) rows[i] = unsafe[positions[batch.first + i]];
+    find_nearest(nearest, {0, batch.count, rows}, labels, {&neighbourhoods_, labels_, &work});
+    for (Index i = 0; i < batch.count; ++i) found[positions[batch.first + i]] = labels[i];
+  });
+  neighbourhoods_.record(work);
+  // In the rows' own order, so that the sums' rounding does not depend on the route.
+  Index n_moved = 0;
+  all.in_pieces(kBatch, [&](RowRange batch) {
+    n_moved += move_rows({batch.first, batch.count, unsafe}, found + batch.first, sums, records);
+  });
+  return n_moved;
+}
+
+Index LabelledRows::reassign_unsafe(const NearestCentres& nearest, RowRange block,
+                                    const ClusterSums& sums, double* records) {
+  constexpr Index kBatch = NearestCentres::kBatch;
   Index unsafe[2 * kBatch];
   Index count = 0;
   Index n_moved = 0;
   block.in_pieces(kBatch, [&](RowRange batch) {
-    Index end = count;
-    for (Index row = batch.first; row < batch.end(); ++row) {
-      unsafe[end] = row;
-      end += static_cast<Index>(safe_until[row] <= drift[labels[row]]);
-    }
+    const Index end = count + list_unsafe(batch, unsafe + count);
     // Gathering rows costs enough more than reading them all that few exceptions are not worth it.
     if (8 * (end - count) > 7 * batch.count) {
       n_moved += reassign_rows(nearest, {0, std::exchange(count, 0), unsafe}, sums, records);
@@ -106,10 +143,10 @@ Index LabelledRows::reassign_unsafe(const NearestCentres& nearest, RowRange bloc
   return n_moved + reassign_rows(nearest, {0, count, unsafe}, sums, records);
 }
 
-void LabelledRows::find_nearest(const NearestCentres& nearest, RowSelection selection,
-                                Label* found) {
+void LabelledRows::find_nearest(const NearestCentres& nearest, RowSelection selection, Label* found,
+                                Hints hints) {
   double leads[NearestCentres::kBatch];
-  nearest.find(selection, found, bounded_ ? leads : nullptr);
+  nearest.find(selection, found, bounded_ ? leads : nullptr, hints);
   if (!bounded_) return;
   float* safe_until = safe_until_.data();
   const double* drift = drift_.data();
@@ -136,7 +173,11 @@ Index LabelledRows::reassign_rows(const NearestCentres& nearest, RowSelection se
                                   const ClusterSums& sums, double* records) {
   Label found[NearestCentres::kBatch];
   find_nearest(nearest, selection, found);
+  return move_rows(selection, found, sums, records);
+}
 
+Index LabelledRows::move_rows(RowSelection selection, const Label* found, const ClusterSums& sums,
+                              double* records) {
   // Listing the movers first keeps an unpredictable branch out of the loop over all rows.
   int movers[NearestCentres::kBatch];
   Index n_movers = 0;

@@ -25,7 +25,8 @@ class LabelledRows final : public Partition {
  private:
   void record_drift(std::span<const double> centres);
   /// Writes the rows' nearest centres, and renews their bounds.
-  void find_nearest(const NearestCentres& nearest, RowSelection selection, Label* found);
+  void find_nearest(const NearestCentres& nearest, RowSelection selection, Label* found,
+                    Hints hints = {});
   void assign_first(const NearestCentres& nearest, RowRange block, const ClusterSums& sums,
                     double* records);
   /// Returns how many rows of positive weight moved.
@@ -33,6 +34,13 @@ class LabelledRows final : public Partition {
                       const ClusterSums& sums, double* records);
   Index reassign_unsafe(const NearestCentres& nearest, RowRange block, const ClusterSums& sums,
                         double* records);
+  /// The same, visiting rows of nearby clusters together, so that each sees only nearby centres.
+  Index reassign_by_neighbourhood(const NearestCentres& nearest, RowRange block,
+                                  const ClusterSums& sums, double* records);
+  /// Writes the rows whose label may have changed, and returns how many.
+  Index list_unsafe(RowRange range, Index* unsafe) const;
+  Index move_rows(RowSelection selection, const Label* found, const ClusterSums& sums,
+                  double* records);
   [[nodiscard]] double weight(Index row) const { return rows_->weight(row) * per_weight_unit_; }
 
   const Dataset* rows_;
@@ -43,6 +51,7 @@ class LabelledRows final : public Partition {
   double per_weight_unit_;
   bool assigned_ = false;
 
+  Neighbourhoods neighbourhoods_;
   bool bounded_;
   std::vector<double> last_centres_;
   double per_unit_ = 1;        ///< Scales lengths into float's range.

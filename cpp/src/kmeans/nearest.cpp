@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "errors.hpp"
 #include "kernels/row_distance.hpp"
@@ -19,14 +20,15 @@ AnyScreen choose_screen(std::span<const double> centres, const Dataset& rows, co
     reject("n_clusters must be at most ", kMostCentres, ".");
   }
   // Products are taken in float32 whatever the rows, which repays their set-up from here on.
-  constexpr Index kManyCentres = 16;
+  // Narrow float32 rows gain only by Neighbourhoods.
+  const Index many_centres = rows.precision == Precision::float64 ? 16 : 192;
   // With few centres and long rows, transposing would cost more than the products save.
   constexpr Index kFewCentres = 6;
   constexpr Index kLongestRow = 100'000;  // Beyond it, float32's error bound says little.
   const bool few_centres = n_centres <= kFewCentres && rows.column_stride == 1 &&
                            rows.n_features >= kWideRow && rows.n_features <= kLongestRow;
   if ((rows.n_features > DifferenceScreen<float>::kMostFeatures && !few_centres) ||
-      (rows.precision == Precision::float64 && rows.n_features > 1 && n_centres >= kManyCentres)) {
+      (rows.n_features > 1 && n_centres >= many_centres)) {
     return AnyScreen(std::in_place_type<ProductScreen>, centres, rows, team);
   }
   const auto is_float = [](double value) { return static_cast<float>(value) == value; };
@@ -47,11 +49,18 @@ NearestCentres::NearestCentres(std::span<const double> centres, const Dataset& r
                                const Team& team)
     : centres_(centres),
       rows_(&rows),
-      n_centres_(std::ssize(centres) / rows.n_features),
-      screen_(choose_screen(centres, rows, team)) {}
+      all_(centres.size() / rows.n_features),
+      screen_(choose_screen(centres, rows, team)) {
+  std::iota(all_.begin(), all_.end(), 0);
+}
+
+bool NearestCentres::prepare(Neighbourhoods& neighbourhoods, const Team& team) const {
+  const auto* screen = std::get_if<ProductScreen>(&screen_);
+  return screen != nullptr && neighbourhoods.prepare(*screen, centres_, team);
+}
 
 void NearestCentres::find(const Dataset& source, RowSelection selection, Label* labels,
-                          double* leads) const {
+                          double* leads, Hints hints) const {
   std::visit(
       [&]<class Screen>(const Screen& screen) {
         constexpr Index kRows = kStripRows<typename Screen::Real>;
@@ -60,7 +69,7 @@ void NearestCentres::find(const Dataset& source, RowSelection selection, Label* 
               selection.first + i + kRows,
               selection.listed != nullptr ? std::min(kRows, selection.count - i - kRows) : kRows,
               selection.listed};
-          find_in_strip(screen, source, selection.part(i, kRows), next, labels + i,
+          find_in_strip(screen, source, selection.part(i, kRows), next, hints, labels + i,
                         leads != nullptr ? leads + i : nullptr);
         }
       },
@@ -69,12 +78,14 @@ void NearestCentres::find(const Dataset& source, RowSelection selection, Label* 
 
 template <class Screen>
 void NearestCentres::find_in_strip(const Screen& screen, const Dataset& source, RowSelection strip,
-                                   RowSelection next, Label* labels, double* leads) const {
+                                   RowSelection next, Hints hints, Label* labels,
+                                   double* leads) const {
   using R = typename Screen::Real;
   thread_local Buffer<Column<R>> buffer;
-  Column<R>* scores = buffer.reserve(n_centres_);
+  Column<R>* scores = buffer.reserve(std::ssize(all_));
   Screening<R> screening;
-  screen.screen(source, strip, {source, next}, scores, screening);
+  screening.listed = all_;
+  screen.screen(source, strip, {source, next}, hints, scores, screening);
   for (Index i = 0; i < kStripRows<R>; ++i)
     labels[i] = static_cast<Label>(screening.leader.values()[i]);
 
@@ -83,8 +94,8 @@ void NearestCentres::find_in_strip(const Screen& screen, const Dataset& source, 
     const Vec<R> limit = screening.best[v] + screening.margin[v];
     const unsigned unsettled = lanes_not_above(screening.second[v], limit);
     if (unsettled != 0 && v * kLanes<R> < strip.count) {
-      settle(source, strip.part(v * kLanes<R>, kLanes<R>), unsettled, scores, v, limit,
-             labels + v * kLanes<R>);
+      settle(source, strip.part(v * kLanes<R>, kLanes<R>), unsettled, screening.listed, scores, v,
+             limit, labels + v * kLanes<R>);
     }
     if (leads == nullptr) continue;
     // A score that overflowed says only that the distance is very large.
@@ -102,18 +113,19 @@ void NearestCentres::find_in_strip(const Screen& screen, const Dataset& source, 
 
 template <class R>
 void NearestCentres::settle(const Dataset& source, RowSelection rows, unsigned unsettled,
-                            const Column<R>* scores, int v, Vec<R> limit, Label* labels) const {
+                            std::span<const Label> listed, const Column<R>* scores, int v,
+                            Vec<R> limit, Label* labels) const {
   struct Candidate {
     Label centre;
     unsigned lanes;
   };
   thread_local Buffer<Candidate> buffer;
-  Candidate* candidates = buffer.reserve(n_centres_);
+  Candidate* candidates = buffer.reserve(std::ssize(listed));
   unsettled &= (1U << static_cast<unsigned>(rows.count)) - 1;
   Index n_candidates = 0;
-  for (Label k = 0; k < n_centres_; ++k) {
-    const unsigned lanes = lanes_not_above(scores[k][v], limit) & unsettled;
-    candidates[n_candidates] = {k, lanes};
+  for (Index i = 0; i < std::ssize(listed); ++i) {
+    const unsigned lanes = lanes_not_above(scores[i][v], limit) & unsettled;
+    candidates[n_candidates] = {listed[i], lanes};
     n_candidates += static_cast<Index>(lanes != 0);
   }
 

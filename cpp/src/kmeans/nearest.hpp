@@ -4,6 +4,7 @@
 
 #include <span>
 #include <variant>
+#include <vector>
 
 #include "dataset.hpp"
 #include "kmeans/difference_screen.hpp"
@@ -25,24 +26,29 @@ class NearestCentres {
 
   /// Unless `leads` is null, it gets a lower bound on how much farther each row's second-nearest
   /// centre is than its nearest.
-  void find(RowSelection selection, Label* labels, double* leads) const {
-    find(*rows_, selection, labels, leads);
+  void find(RowSelection selection, Label* labels, double* leads, Hints hints = {}) const {
+    find(*rows_, selection, labels, leads, hints);
   }
   /// The same for other rows of the same width and precision.
-  void find(const Dataset& source, RowSelection selection, Label* labels, double* leads) const;
+  void find(const Dataset& source, RowSelection selection, Label* labels, double* leads,
+            Hints hints = {}) const;
+
+  /// Returns whether hints that use these neighbourhoods are worth giving.
+  bool prepare(Neighbourhoods& neighbourhoods, const Team& team) const;
 
  private:
   template <class Screen>
   void find_in_strip(const Screen& screen, const Dataset& source, RowSelection strip,
-                     RowSelection next, Label* labels, double* leads) const;
+                     RowSelection next, Hints hints, Label* labels, double* leads) const;
 
   template <class R>
-  void settle(const Dataset& source, RowSelection rows, unsigned unsettled, const Column<R>* scores,
-              int v, Vec<R> limit, Label* labels) const;
+  void settle(const Dataset& source, RowSelection rows, unsigned unsettled,
+              std::span<const Label> listed, const Column<R>* scores, int v, Vec<R> limit,
+              Label* labels) const;
 
   std::span<const double> centres_;
   const Dataset* rows_;
-  Index n_centres_;
+  std::vector<Label> all_;  ///< 0, 1, 2 ...
   std::variant<DifferenceScreen<double>, DifferenceScreen<float>, ProductScreen> screen_;
 };
 

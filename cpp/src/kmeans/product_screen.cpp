@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/dot_products.hpp"
 #include "kernels/row_distance.hpp"
@@ -19,11 +20,14 @@ constexpr float kTypicalByteError = 0.007F;
 /// Covers the rounding in the bounds' own arithmetic.
 constexpr float kSafety = 1.01F;
 
+/// Centres and features.
+constexpr Index kLeastForBytes = 32;
+
 bool bytes_pay(const Rows& rows, Index n_centres) {
   constexpr Index kMostFeatures = 60'000;  // More could overflow the 32-bit sums.
   return has_byte_products() && rows.n_samples >= 256 &&
-         std::min(n_centres, rows.n_features) >= 32 && n_centres * rows.n_features >= 5000 &&
-         rows.n_features <= kMostFeatures;
+         std::min(n_centres, rows.n_features) >= kLeastForBytes &&
+         n_centres * rows.n_features >= 5000 && rows.n_features <= kMostFeatures;
 }
 
 }  // namespace
@@ -165,8 +169,7 @@ void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x)
   }
 }
 
-void ProductScreen::screen(const Rows& rows, RowSelection strip, UpcomingRows next,
-                           Column<float>* scores, Screening<float>& result) const {
+ProductScreen::Packed ProductScreen::pack_and_measure(const Rows& rows, RowSelection strip) const {
   thread_local Buffer<Column<float>> buffer;
   Column<float>* x = buffer.reserve(n_features_);
   pack(rows, strip, x);
@@ -179,37 +182,126 @@ void ProductScreen::screen(const Rows& rows, RowSelection strip, UpcomingRows ne
       magnitudes[v] = lane_max(magnitudes[v], lane_abs(x[j][v]));
     }
   }
-  const Column<float> squared_norms{squares[0], squares[1], squares[2]};
+  return {x, {squares[0], squares[1], squares[2]}, {magnitudes[0], magnitudes[1], magnitudes[2]}};
+}
+
+void ProductScreen::screen(const Rows& rows, RowSelection strip, UpcomingRows next, Hints hints,
+                           Column<float>* scores, Screening<float>& result) const {
+  const Packed packed = pack_and_measure(rows, strip);
+  if (hints.labels == nullptr) {
+    screen_listed(packed, next, scores, result);
+    return;
+  }
+  const Column<float> unlisted = list_neighbours(packed, strip, hints, scores, result);
+  screen_listed(packed, next, scores, result);
+  for (int v = 0; v < kStripVectors; ++v) {
+    const Vec<float> score = unlisted[v] - result.base[v];
+    result.second[v] = score < result.second[v] ? score : result.second[v];
+  }
+}
+
+void ProductScreen::lower_bounds(const Rows& rows, RowSelection strip, Column<float>* bounds,
+                                 Index stride) const {
+  const Packed packed = pack_and_measure(rows, strip);
+  std::vector<Label> all(n_centres_);
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<Column<float>> scores(n_centres_);
+  Screening<float> result{all};
+  screen_floats(packed, {}, scores.data(), result);
+  for (Index k = 0; k < n_centres_; ++k) {
+    for (int v = 0; v < kStripVectors; ++v) {
+      const Vec<float> bound = result.base[v] + scores[k][v];
+      bounds[k * stride][v] =
+          bound > 0 ? lane_min(bound, broadcast(std::numeric_limits<float>::max())) : Vec<float>{};
+    }
+  }
+}
+
+Column<float> ProductScreen::list_neighbours(const Packed& packed, RowSelection strip, Hints hints,
+                                             Column<float>* scores,
+                                             Screening<float>& result) const {
+  // Twice a row's distance would do. The rest gives it a lead over the unlisted centres.
+  constexpr float kReach = 2.25F;
+  constexpr float kReachLessRounding = 2.2F;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  Label hinted[kStripRows<float> + 1];
+  Column<float> hints_by_row;
+  Index n_balls = 0;
+  Label last = -1;
+  for (Index i = 0; i < kStripRows<float>; ++i) {
+    const Label label = hints.labels[strip[std::min(i, strip.count - 1)]];
+    hints_by_row.values()[i] = static_cast<float>(label);
+    hinted[n_balls] = label;
+    n_balls += static_cast<Index>(label != std::exchange(last, label));
+  }
+  result.listed = std::span(hinted, n_balls);
+  screen_floats(packed, {}, scores, result);
+
+  Neighbourhoods::Ball balls[kStripRows<float>];
+  Column<float> distances{};  // From each row to its hint, squared; at least.
+  Column<float> radii{};      // The largest of those with the same hint.
+  for (Index b = 0; b < n_balls; ++b) {
+    const Vec<float> label = broadcast(static_cast<float>(hinted[b]));
+    // The margin is for the leader, and this centre may be longer.
+    const float allowance = 4 * rounding_ * lengths_[hinted[b]] * lengths_[hinted[b]];
+    Vec<float> largest{};
+    GMMFAST_UNROLL
+    for (int v = 0; v < kStripVectors; ++v) {
+      const Vec<float> sum = scores[b][v] + allowance + (result.base[v] + 2 * result.margin[v]);
+      const Vec<float> distance = sum >= 0 ? sum : broadcast(kInfinity);
+      distances[v] = hints_by_row[v] == label ? distance : distances[v];
+      largest = hints_by_row[v] == label ? lane_max(largest, distance) : largest;
+    }
+    const float radius = max_of_lanes(largest);
+    GMMFAST_UNROLL
+    for (int v = 0; v < kStripVectors; ++v)
+      radii[v] = hints_by_row[v] == label ? broadcast(radius) : radii[v];
+    balls[b] = {hinted[b], kReach * kReach * radius};
+  }
+
+  thread_local Buffer<Label> buffer;
+  Label* listed = buffer.reserve(n_centres_ + 2 * kLanes<float>);
+  result.listed =
+      std::span(listed, hints.neighbourhoods->list_within(std::span(balls, n_balls), listed));
+  ++hints.work->n_strips;
+  hints.work->n_listed += n_balls + std::ssize(result.listed);
+
+  Column<float> unlisted;
+  for (int v = 0; v < kStripVectors; ++v) {
+    const Vec<float> distance = lane_sqrt(radii[v]) * kReachLessRounding - lane_sqrt(distances[v]);
+    unlisted[v] = distance * distance;
+  }
+  return unlisted;
+}
+
+void ProductScreen::screen_listed(const Packed& packed, UpcomingRows next, Column<float>* scores,
+                                  Screening<float>& result) const {
   const int credit = byte_credit_.load(std::memory_order_relaxed);
-  if (n_words_ > 0 && credit > 0) {
-    const Column<float> largest{magnitudes[0], magnitudes[1], magnitudes[2]};
-    set_bounds(squared_norms,
-               screen_bytes(x, std::exchange(next, {}), squared_norms, largest, scores, result),
-               result);
+  if (n_words_ > 0 && credit > 0 && std::ssize(result.listed) >= kLeastForBytes) {
+    screen_bytes(packed, std::exchange(next, {}), scores, result);
     const bool failed = leaves_too_many(scores, result);
     if (failed || credit < kByteCredit)
       byte_credit_.store(credit + (failed ? -1 : 1), std::memory_order_relaxed);
     if (!failed) return;
   }
-  screen_floats(x, next, scores, result);
-  set_bounds(squared_norms, {}, result);
+  screen_floats(packed, next, scores, result);
 }
 
-void ProductScreen::screen_floats(const Column<float>* x, UpcomingRows next, Column<float>* scores,
+void ProductScreen::screen_floats(const Packed& packed, UpcomingRows next, Column<float>* scores,
                                   Screening<float>& result) const {
   Ranking<float> ranking(scores);
   dot_products(
-      x, n_features_, float_panels_.data(), constants_.data(), n_centres_, next,
+      packed.x, n_features_, float_panels_.data(), constants_.data(), result.listed, next,
       [](Vec<float> sum, Vec<float> a, Vec<float> b) { return mul_add(a, b, sum); },
-      [&](Index k, int v, Vec<float> score)
-          __attribute__((always_inline)) { ranking.offer(k, v, score); });
+      [&](Index i, Label k, int v, Vec<float> score)
+          __attribute__((always_inline)) { ranking.offer(i, k, v, score); });
   ranking.write(result);
+  set_bounds(packed.squared_norms, {}, result);
 }
 
-Column<float> ProductScreen::screen_bytes(const Column<float>* x, UpcomingRows next,
-                                          const Column<float>& squared_norms,
-                                          const Column<float>& largest, Column<float>* scores,
-                                          Screening<float>& result) const {
+void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
+                                 Screening<float>& result) const {
+  const auto& [x, squared_norms, largest] = packed;
   using Words = std::uint32_t __attribute__((vector_size(sizeof(Vec<float>))));
   // Adding this rounds a float to an integer and leaves that, plus the offset, in the low byte.
   constexpr float kShifter = 0x1.8p23F + kByteOffset;
@@ -247,15 +339,15 @@ Column<float> ProductScreen::screen_bytes(const Column<float>* x, UpcomingRows n
   const float* constants = constants_.data();
   const float* lengths = lengths_.data();
   dot_products(
-      words, n_words_, byte_panels_.data(), byte_starts_.data(), n_centres_, next,
+      words, n_words_, byte_panels_.data(), byte_starts_.data(), result.listed, next,
       [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_byte_products(sum, a, b); },
-      [&](Index k, int v, Vec<float> sum) __attribute__((always_inline)) {
+      [&](Index i, Label k, int v, Vec<float> sum) __attribute__((always_inline)) {
         const auto product = __builtin_convertvector(std::bit_cast<IntVec<float>>(sum), Vec<float>);
         const Vec<float> score = mul_add(product * scales[k], steps[v], broadcast(constants[k]));
-        ranking.offer(k, v, mul_subtract_from(errors[v], broadcast(lengths[k]), score));
+        ranking.offer(i, k, v, mul_subtract_from(errors[v], broadcast(lengths[k]), score));
       });
   ranking.write(result);
-  return errors;
+  set_bounds(squared_norms, errors, result);
 }
 
 void ProductScreen::set_bounds(const Column<float>& squared_norms, const Column<float>& byte_errors,
@@ -279,9 +371,9 @@ bool ProductScreen::leaves_too_many(const Column<float>* scores,
   constexpr Index kCentresPerCandidate = 12;
   const Vec<float> limit = result.best[0] + result.margin[0];
   Index n_rivals = -kLanes<float>;
-  for (Index k = 0; k < n_centres_; ++k)
-    n_rivals += std::popcount(lanes_not_above(scores[k][0], limit));
-  return n_rivals * kCentresPerCandidate > n_centres_ * kLanes<float>;
+  for (Index i = 0; i < std::ssize(result.listed); ++i)
+    n_rivals += std::popcount(lanes_not_above(scores[i][0], limit));
+  return n_rivals * kCentresPerCandidate > std::ssize(result.listed) * kLanes<float>;
 }
 
 }  // namespace gmmfast

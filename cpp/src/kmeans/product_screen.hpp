@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/screening.hpp"
+#include "kmeans/neighbourhoods.hpp"
 #include "team.hpp"
 
 namespace gmmfast {
@@ -20,19 +21,38 @@ class ProductScreen {
   /// The length that is 1 in a Screening.
   [[nodiscard]] double unit() const { return unit_; }
 
-  void screen(const Rows& rows, RowSelection strip, UpcomingRows next, Column<float>* scores,
-              Screening<float>& result) const;
+  /// `result.listed` comes with all centres. With hints it may shrink, to a list that lasts until
+  /// this thread's next call.
+  void screen(const Rows& rows, RowSelection strip, UpcomingRows next, Hints hints,
+              Column<float>* scores, Screening<float>& result) const;
+
+  /// Writes at most the squared distances to centre k to bounds[k * stride], for every k. The
+  /// bounds are finite.
+  void lower_bounds(const Rows& rows, RowSelection strip, Column<float>* bounds,
+                    Index stride) const;
 
  private:
+  /// A strip in the screen's frame.
+  struct Packed {
+    const Column<float>* x;
+    Column<float> squared_norms;
+    Column<float> largest;  ///< Magnitude in each row.
+  };
+
   void choose_frame(std::span<const double> centres, Precision precision);
   void prepare_centre(Index k, const double* centre);
   void pack(const Rows& rows, RowSelection strip, Column<float>* x) const;
-  void screen_floats(const Column<float>* x, UpcomingRows next, Column<float>* scores,
+  [[nodiscard]] Packed pack_and_measure(const Rows& rows, RowSelection strip) const;
+  /// Shortens `result.listed`. Returns a lower bound on the squared distance to the other centres.
+  Column<float> list_neighbours(const Packed& packed, RowSelection strip, Hints hints,
+                                Column<float>* scores, Screening<float>& result) const;
+  void screen_listed(const Packed& packed, UpcomingRows next, Column<float>* scores,
                      Screening<float>& result) const;
-  /// Returns E for each row: rounding to bytes moved score k by at most E * lengths_[k].
-  Column<float> screen_bytes(const Column<float>* x, UpcomingRows next,
-                             const Column<float>& squared_norms, const Column<float>& largest,
-                             Column<float>* scores, Screening<float>& result) const;
+  void screen_floats(const Packed& packed, UpcomingRows next, Column<float>* scores,
+                     Screening<float>& result) const;
+  void screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
+                    Screening<float>& result) const;
+  /// Rounding to bytes moved centre k's score by at most byte_errors * lengths_[k].
   void set_bounds(const Column<float>& squared_norms, const Column<float>& byte_errors,
                   Screening<float>& result) const;
   [[nodiscard]] bool leaves_too_many(const Column<float>* scores,
