@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import multivariate_normal, norm
 
 from gmmfast import Mixture
-from support import assert_close, for_reference, overlapping, start_for
+from support import assert_close, for_reference, overlapping, plain_em, start_for
 
 NAMED = Mixture([0.3, 0.7], [[0, 1, 2], [3, 2, 0]], np.eye(3) + 0.5, "tied", ["a", "b", "c"])
 LUMPY = Mixture([0.2, 0.5, 0.3, 0], [-40, 0, 3, 900], [4, 1, 1e-4, 1])
@@ -64,6 +64,24 @@ def test_regression_on_many_columns_agrees_with_imputing(covariance_type, offset
     X += shifts
     X[:, rest] = np.nan
     assert_close(mixture.regress(given, X[:, given]), mixture.impute(X)[:, rest], 1e-12)
+
+
+def test_covariance_that_float32_rounded_to_singular(X):
+    copies = np.tile(100 * X[:, :1], 3).astype(np.float32)
+    mixture = plain_em(1, reg_covar=1e-6).fit(copies).mixture_
+    # Each column is one signal plus its own noise, of variance 1e-6.
+    np.testing.assert_allclose(
+        mixture.regress([0, 1], [5, 5], True), [[[5]], [[1.5e-6**0.5]]], 1e-3
+    )
+    np.testing.assert_allclose(mixture.condition(0, 5).covariances, [1e-6 + 1e-6 * np.eye(2)], 1e-3)
+
+
+def test_columns_of_very_different_scales(X):
+    unit, scales = start_for(X, 3), np.array([1e-30, 1, 1e30, 1e-9])
+    scaled = Mixture(unit.weights, unit.means * scales, unit.covariances * np.outer(scales, scales))
+    expected = unit.regress([2, 0], X[:, [2, 0]], return_std=True)
+    actual = scaled.regress([2, 0], (X * scales)[:, [2, 0]], return_std=True)
+    assert_close(actual / scales[[1, 3]], expected, 1e-12)
 
 
 def test_overall_moments(mixture):

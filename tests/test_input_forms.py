@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from gmmfast import BayesianGaussianMixture, BayesianRidge, KMeans, fit_batch
-from support import assert_close, assert_same_bits, locations, overlapping, uneven_weights
+from support import assert_close, assert_same_bits, locations, overlapping, plain_em, uneven_weights
 
 NAMES = ["a", "b", "c", "d"]
 
@@ -72,6 +72,8 @@ OTHER_TYPES = {
     "decimals": lambda X: [[Decimal(value) for value in row] for row in X.tolist()],
     **{code: lambda X, code=code: X.astype(code) for code in ("i1", "u2", "i4", "i8", "f2", "g")},
     "pandas, mixed": lambda X: pd.DataFrame(X).astype({0: "i2", 1: "f4", 2: "Int64", 3: "Float64"}),
+    "pandas, sparse": lambda X: pd.DataFrame(X).astype({0: "Sparse[float]", 1: "Sparse[int]"}),
+    "pandas, categories": lambda X: pd.DataFrame(X).astype({2: "category"}),
     "pandas, objects": lambda X: pd.DataFrame(X, dtype=object),
     "polars, mixed": lambda X: pl.DataFrame(X, NAMES).cast({"a": pl.Int16, "b": pl.Float32}),
     "polars, decimal": lambda X: pl.DataFrame(X, NAMES).cast({"a": pl.Decimal(10, 2)}),
@@ -153,6 +155,26 @@ def test_integers_are_not_blamed_for_an_overflow():
 
 def test_booleans(make, X):
     assert_array_equal(locations(make(1).fit(X > 0)), locations(make(1).fit(1.0 * (X > 0))))
+
+
+def test_booleans_whose_bytes_are_not_0_or_1(make, X):
+    """Pillow's one-bit images are such arrays."""
+    assert_acts_like(make, np.where(X > 0, 255, 0).astype(np.uint8).view(bool), 1.0 * (X > 0))
+
+
+@pytest.mark.parametrize("marker", [None, pd.NA], ids=str)
+def test_missing_values_in_columns_of_objects(marker, X):
+    frame = pd.DataFrame(X, dtype=object)
+    frame.iloc[::7, 1], X[::7, 1] = marker, np.nan
+    assert_same_bits(*(plain_em(2, missing="marginalize").fit(rows) for rows in (frame, X)))
+
+
+def test_weights_for_listed_datasets(make, X):
+    frame = pd.DataFrame(np.ones((2, len(X))))
+    with pytest.raises(TypeError, match="sample_weight is a frame"):
+        fit_batch(make(2), [X, X], sample_weight=frame)
+    batch = fit_batch(make(2), [X, X], sample_weight=np.array(3.0))
+    assert_same_bits(batch[1], make(2).fit(X, sample_weight=3))
 
 
 def test_memory_mapped_file(make, X, dtype, tmp_path):

@@ -81,6 +81,12 @@ def test_from_sklearn():
         BayesianRidge.from_sklearn(sklearn.linear_model.Ridge())
 
 
+def test_from_sklearn_copies_a_model_that_needs_no_converting():
+    X, y = linear(40, 3)
+    model = BayesianRidge().fit(X, y)
+    assert_identical(BayesianRidge.from_sklearn(model), model, X)
+
+
 def test_attributes_are_read_on_every_call():
     built = BayesianRidge()
     built.coef_, built.intercept_, built.alpha_ = np.array([1.0, 2.0]), 3.0, 1 / 7

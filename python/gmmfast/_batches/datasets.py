@@ -124,7 +124,13 @@ class Datasets:
                     "sample_weight is a mapping, so datasets must be one with the same keys."
                 )
             return [sample_weight[key] for key in self.keys]
-        if sample_weight is None or not hasattr(sample_weight, "__len__"):
+        if hasattr(sample_weight, "columns"):
+            raise TypeError(
+                "sample_weight is a frame, so its rows or its columns could be meant. For its "
+                "columns pass {name: frame[name] for name in frame.columns}; for its rows, "
+                "frame.to_numpy()."
+            )
+        if not hasattr(sample_weight, "__len__") or getattr(sample_weight, "ndim", 1) == 0:
             return [sample_weight] * count
         each = list(sample_weight)
         if all(np.isscalar(weight) for weight in each):

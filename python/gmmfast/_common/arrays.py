@@ -28,7 +28,8 @@ def as_numbers(values: Data, name: str) -> Numbers:
     if dtype in (_FLOAT64, _FLOAT32) and array.flags.aligned:
         return array
     if dtype.kind in "biu" and dtype.isnative and array.flags.aligned:
-        return array.view(np.uint8) if dtype.kind == "b" else array
+        # Not a view of booleans: Pillow stores True as 255.
+        return array.astype(np.uint8) if dtype.kind == "b" else array
     if dtype.kind == "O":
         _require_numbers(array, name)
     elif dtype.kind == "c":
@@ -155,20 +156,31 @@ def _require_unmasked(values: Data, name: str) -> None:
 
 
 def _from_pandas(table: Any, name: str) -> NDArray[Any]:
-    dtypes = table.dtypes.tolist() if table.ndim == 2 else [table.dtype]
-    for position, dtype in enumerate(dtypes):
-        if dtype.kind not in _REAL_KINDS:
-            column = table.iloc[:, position] if table.ndim == 2 else table
-            label = f"Column {column.name!r} of {name}" if table.ndim == 2 else name
-            as_reals(column.to_numpy(), label)
-    if len(set(dtypes)) == 1 and isinstance(dtypes[0], np.dtype) and dtypes[0].kind in "iu":
-        integers: NDArray[Any] = table.to_numpy()
-        return integers
-    single = all(dtype.kind == "f" and dtype.itemsize == 4 for dtype in dtypes)
-    nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
-    missing = {"na_value": np.nan} if nullable else {}
-    array: NDArray[Any] = table.to_numpy(dtype=_FLOAT32 if single else _FLOAT64, **missing)
-    return array
+    if table.ndim == 1:
+        return _from_column(table, name)
+    dtypes = set(table.dtypes.tolist())
+    if all(isinstance(dtype, np.dtype) and dtype.kind in _REAL_KINDS for dtype in dtypes):
+        array: NDArray[Any] = table.to_numpy(dtype=_common_dtype(dtypes))
+        return array
+    columns = [_from_column(c, f"Column {label!r} of {name}") for label, c in table.items()]
+    return np.array(columns, dtype=_common_dtype({column.dtype for column in columns})).T
+
+
+def _from_column(column: Any, name: str) -> Numbers:
+    """Whatever pandas calls missing becomes NaN."""
+    dtype = getattr(column.dtype, "subtype", column.dtype)  # What a sparse column holds.
+    if isinstance(column.dtype, np.dtype) and dtype.kind != "O":
+        values = column.to_numpy()
+    elif column.dtype.kind in _REAL_KINDS:
+        single = dtype.kind == "f" and dtype.itemsize == 4
+        values = column.to_numpy(_FLOAT32 if single else _FLOAT64, na_value=np.nan)
+    else:
+        values = np.where(column.isna(), np.nan, column.to_numpy(object))
+    return as_numbers(values, name)
+
+
+def _common_dtype(dtypes: set[np.dtype[Any]]) -> np.dtype[Any]:
+    return next(iter(dtypes)) if len(dtypes) == 1 else _FLOAT64
 
 
 def _require_numbers(array: NDArray[Any], name: str) -> None:

@@ -46,6 +46,8 @@ class Estimator:
             raise TypeError(f"Expected a fitted {name}, got {type(fitted).__name__}.")
         if not hasattr(fitted, cls._locations):
             raise _compatible(NotFittedError, f"The {name} to convert is not fitted yet.")
+        if isinstance(fitted, cls):
+            return copy.deepcopy(fitted)
         known = cls._defaults()
         model = cls(**copy.deepcopy({k: v for k, v in fitted.get_params().items() if k in known}))
         for key, value in vars(fitted).items():

@@ -17,55 +17,64 @@ def others(given: list[int], n_features: int) -> list[int]:
     return rest
 
 
-def marginal_covariances(layout: Layout, covariances: Doubles, kept: list[int]) -> Doubles:
+def part_of(layout: Layout, values: Doubles, kept: list[int]) -> Doubles:
+    """Return the entries for some columns, of an array that is shaped like the covariances."""
     if layout.covariance_type == "spherical":
-        return covariances
-    if layout.covariance_type == "diag":
-        return covariances[:, kept]
-    return _across(covariances, kept, kept)
+        return values
+    chosen = values.take(kept, axis=-1)
+    return chosen if layout.covariance_type == "diag" else chosen.take(kept, axis=-2)
 
 
-def slopes(
-    layout: Layout, covariances: Doubles, given: list[int], rest: list[int], factors: Doubles
-) -> Doubles | None:
-    """Return how each component's mean in `rest` moves with `given`, or None if it does not.
+class Conditionals:
+    """Each component as a marginal in the `given` columns, times a conditional in the `rest`.
 
-    `factors` are the Cholesky factors of the precisions of the marginal in `given`.
+    All comes from the Cholesky `factors` of the precisions, as the densities do. The covariances of
+    a float32 fit may have lost their thinnest directions to rounding.
+
+    Attributes
+    ----------
+    given_factors, rest_factors
+        The marginals' and the conditionals' `factors`.
+    covariances
+        The conditionals'.
+    slopes : (..., len(rest), len(given)), or None if all are zero
     """
-    if layout.covariance_type in ("diag", "spherical"):
-        return None
-    return _across(covariances, given, rest) @ factors @ factors.swapaxes(-1, -2)
+
+    def __init__(
+        self,
+        layout: Layout,
+        covariances: Doubles,
+        factors: Doubles,
+        given: list[int],
+        rest: list[int],
+    ) -> None:
+        self._shape = layout.n_components, len(rest)
+        self.slopes: Doubles | None = None
+        if layout.covariance_type in ("diag", "spherical"):
+            self.given_factors = part_of(layout, factors, given)
+            self.rest_factors = part_of(layout, factors, rest)
+            self.covariances = part_of(layout, covariances, rest)
+            return
+        upper, n = _reordered(factors, given + rest), len(given)
+        self.given_factors, self.rest_factors = upper[..., :n, :n], upper[..., n:, n:]
+        roots = np.linalg.inv(self.rest_factors)
+        self.covariances = roots.swapaxes(-1, -2) @ roots
+        self.slopes = np.ascontiguousarray(-(upper[..., :n, n:] @ roots).swapaxes(-1, -2))
+
+    def variances(self) -> Doubles:
+        """Return the conditionals', (n_components, len(rest))."""
+        if self.slopes is None:
+            return np.full(self._shape, self.covariances.reshape(self._shape[0], -1))
+        return np.full(self._shape, self.covariances.diagonal(axis1=-2, axis2=-1))
 
 
-def conditional_variances(
-    layout: Layout, covariances: Doubles, given: list[int], rest: list[int], factors: Doubles
-) -> Doubles:
-    """Return the variances in `rest`, (n_components, len(rest)). `factors` are as for `slopes`."""
-    if layout.covariance_type == "spherical":
-        variances = covariances[:, None]
-    elif layout.covariance_type == "diag":
-        variances = covariances[:, rest]
-    else:
-        explained = np.square(_across(covariances, given, rest) @ factors).sum(axis=-1)
-        variances = np.maximum(covariances[..., rest, rest] - explained, 0)
-    return np.full((layout.n_components, len(rest)), variances)
-
-
-def conditional_covariances(
-    layout: Layout, covariances: Doubles, given: list[int], rest: list[int]
-) -> Doubles:
-    if layout.covariance_type in ("diag", "spherical"):
-        return marginal_covariances(layout, covariances, rest)
-    # With the given columns first, the factor's last block is the Schur complement's factor,
-    # which keeps the result positive definite where a subtraction might not.
-    lower = np.linalg.cholesky(marginal_covariances(layout, covariances, given + rest))
-    last = lower[..., len(given) :, len(given) :]
-    product: Doubles = last @ last.swapaxes(-1, -2)
-    return product
-
-
-def _across(covariances: Doubles, given: list[int], rest: list[int]) -> Doubles:
-    return covariances.take(rest, axis=-2).take(given, axis=-1)
+def _reordered(factors: Doubles, order: list[int]) -> Doubles:
+    """Return the upper triangular factors for another order of the columns. Nothing is squared."""
+    # U Uᵀ needs an RQ decomposition, which is a QR with both axes reversed.
+    flipped = np.linalg.qr(factors.take(order[::-1], axis=-2).swapaxes(-1, -2), mode="r")
+    upper = flipped[..., ::-1, ::-1].swapaxes(-1, -2)
+    signed: Doubles = upper * np.sign(upper.diagonal(axis1=-2, axis2=-1))[..., None, :]
+    return signed
 
 
 def overall_mean(weights: Doubles, means: Doubles) -> Doubles:

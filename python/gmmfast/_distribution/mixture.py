@@ -240,24 +240,21 @@ class Mixture:
     def marginal(self, columns: Columns) -> "Mixture":
         """Return the distribution of these columns, given by position or name, in this order."""
         kept = self._positions(columns)
-        covariances = conditioning.marginal_covariances(self._layout, self._covariances, kept)
-        return self._over(kept, self._weights, self._means[:, kept], covariances)
+        covariances = conditioning.part_of(self._layout, self._covariances, kept)
+        factors = _factors(self._layout._replace(n_features=len(kept)), covariances)
+        return self._over(kept, self._weights, self._means[:, kept], covariances, factors)
 
     def condition(self, columns: Columns, values: Data) -> "Mixture":
         """Return the distribution of the other columns, given one value for each of these."""
-        given = self._positions(columns)
-        rest = conditioning.others(given, self.n_features)
+        marginal, given, rest, parts = self._split(columns)
         point = as_finite(values, "values")
         if point.size != len(given):
             raise ValueError(f"values must hold {len(given)} numbers, but holds {point.size}.")
-        marginal = self.marginal(given)
         weights = marginal.responsibilities(marginal._rows(values).astype(np.float64))[0]
-        split = self._layout, self._covariances, given, rest
         means = self._means[:, rest]
-        if (slopes := conditioning.slopes(*split, marginal._cholesky)) is not None:
-            means += (slopes @ (point.ravel() - marginal.means)[..., None])[..., 0]
-        covariances = conditioning.conditional_covariances(*split)
-        return self._over(rest, weights, means, covariances)
+        if parts.slopes is not None:
+            means += (parts.slopes @ (point.ravel() - marginal.means)[..., None])[..., 0]
+        return self._over(rest, weights, means, parts.covariances, parts.rest_factors)
 
     @overload
     def regress(self, columns: Columns, X: Data, return_std: Literal[False] = False) -> Floats: ...
@@ -274,17 +271,13 @@ class Mixture:
         With `return_std`, the conditional standard deviations come too.
         """
         return_std = options.boolean(return_std, "return_std")
-        given = self._positions(columns)
-        rest = conditioning.others(given, self.n_features)
-        marginal = self.marginal(given)
+        marginal, given, rest, parts = self._split(columns)
         rows = marginal._rows(X)
         if rows.shape[1] != len(given):
             raise ValueError(f"X has {rows.shape[1]} features, but columns names {len(given)}.")
-        split = self._layout, self._covariances, given, rest, marginal._cholesky
-        slopes = conditioning.slopes(*split)
-        variances = conditioning.conditional_variances(*split) if return_std else None
+        variances = parts.variances() if return_std else None
         means, deviations = _native.core.regress(
-            *marginal._density(), self._means[:, rest], slopes, variances, rows, 0
+            *marginal._density(), self._means[:, rest], parts.slopes, variances, rows, 0
         )
         return (means, deviations) if return_std else means
 
@@ -333,18 +326,34 @@ class Mixture:
     def _positions(self, columns: Columns) -> list[int]:
         return positions(columns, self.n_features, self._names)
 
+    def _split(
+        self, columns: Columns
+    ) -> tuple["Mixture", list[int], list[int], conditioning.Conditionals]:
+        """Return the marginal in these columns, their positions, the others', and conditionals."""
+        layout, given = self._layout, self._positions(columns)
+        rest = conditioning.others(given, self.n_features)
+        parts = conditioning.Conditionals(layout, self._covariances, self._cholesky, given, rest)
+        covariances = conditioning.part_of(layout, self._covariances, given)
+        means = self._means[:, given]
+        marginal = self._over(given, self._weights, means, covariances, parts.given_factors)
+        return marginal, given, rest, parts
+
     def _over(
-        self, kept: list[int], weights: Floats, means: Doubles, covariances: Doubles
+        self,
+        kept: list[int],
+        weights: Floats,
+        means: Doubles,
+        covariances: Doubles,
+        factors: Doubles,
     ) -> "Mixture":
         """Return a mixture of this type over some of the columns."""
-        layout = self._layout._replace(n_features=len(kept))
         return self._trusted(
             self.covariance_type,
             None if self._names is None else self._names[kept],
             weights=normalised(np.asarray(weights, np.float64), "weights"),
             means=means,
             covariances=covariances,
-            precisions_cholesky=_factors(layout, covariances),
+            precisions_cholesky=factors,
         )
 
     def _rows(self, X: Data) -> Floats:
