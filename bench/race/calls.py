@@ -11,7 +11,7 @@ import numpy as np
 
 from . import given_models
 from . import options as common
-from .contest import Case, Job, Library, Outcome, Turn
+from .contest import Case, Job, Library, Outcome, Turn, repeated, repeats_for
 from .data import Array, Shape, synthetic
 from .given_models import SCALE
 from .mixture import COVARIANCE_TYPES
@@ -55,7 +55,7 @@ class Problem:
 
     @property
     def repeats(self) -> int:
-        return 50 if len(self.X) <= 1000 else 1
+        return repeats_for(len(self.X) <= 1000)
 
     def trial(self) -> Problem:
         n_samples = max(min(len(self.X) // 4, 500_000), 2 * len(self.means))
@@ -88,13 +88,6 @@ class Problem:
 
 
 def turn(problem: Problem, method: Callable[..., Any]) -> Turn:
-    arguments = problem.arguments()
-
-    def call() -> Any:
-        for _ in range(problem.repeats - 1):
-            method(*arguments)
-        return method(*arguments)
-
     def read(result: Any) -> Outcome:
         if problem.method == "sample":
             result = result[0].shape
@@ -102,7 +95,7 @@ def turn(problem: Problem, method: Callable[..., Any]) -> Turn:
             result = result.inertia_ if problem.owner == "kmeans" else result.lower_bound_
         return Outcome(problem.repeats, {problem.method: np.atleast_1d(result)[:200]})
 
-    return Turn(call, read)
+    return Turn(repeated(problem.repeats, method, *problem.arguments()), read)
 
 
 def with_gmmfast(problem: Problem, threads: int) -> Turn:

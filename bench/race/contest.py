@@ -32,6 +32,22 @@ class Turn:
     read: Callable[[Any], Outcome]
 
 
+def repeats_for(is_small: bool) -> int:
+    """One small call would time little but the cold caches of a process that just woke."""
+    return 50 if is_small else 1
+
+
+def repeated(count: int, function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    """A turn's call, which gives the last result."""
+
+    def call() -> Any:
+        for _ in range(count - 1):
+            function(*arguments)
+        return function(*arguments)
+
+    return call
+
+
 @dataclass(frozen=True)
 class Library:
     """One library's way to do one job."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import options as common
 from .calls import TOLERANCES
-from .contest import Case, Job, Library, Outcome, Turn
+from .contest import Case, Job, Library, Outcome, Turn, repeated, repeats_for
 from .data import Array, Shape, synthetic
 
 SHAPES = [
@@ -46,7 +46,7 @@ class Problem:
 
     @property
     def repeats(self) -> int:
-        return 50 if len(self.X) <= 1000 else 1
+        return repeats_for(len(self.X) <= 1000)
 
     def trial(self) -> Problem:
         return replace(self, X=self.X[: max(len(self.X) // 4, 1001)])
@@ -75,7 +75,6 @@ class Problem:
 def turn(problem: Problem, kind: Any) -> Turn:
     weights = np.full(len(problem.means), 1 / len(problem.means), problem.X.dtype)
     method = getattr(kind(weights, problem.means, problem.covariances), problem.method)
-    arguments = problem.arguments()
 
     def read(result: Any) -> Outcome:
         if problem.method == "sample":
@@ -86,7 +85,7 @@ def turn(problem: Problem, kind: Any) -> Turn:
             result = result.covariances
         return Outcome(problem.repeats, {problem.method: np.asarray(result)[:200]})
 
-    return Turn(lambda: [method(*arguments) for _ in range(problem.repeats)][-1], read)
+    return Turn(repeated(problem.repeats, method, *problem.arguments()), read)
 
 
 def with_gmmfast(problem: Problem, threads: int) -> Turn:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import options as common
-from .contest import Case, Job, Library, Outcome, Turn
+from .contest import Case, Job, Library, Outcome, Turn, repeated, repeats_for
 from .data import Array
 
 SHAPES = [(500, 10), (200_000, 100), (20_000, 1000), (500, 5000)]
@@ -32,7 +32,7 @@ class Problem:
 
     @property
     def repeats(self) -> int:
-        return 50 if self.call == "fit" and self.X.size <= 10_000 else 1
+        return repeats_for(self.call == "fit" and self.X.size <= 10_000)
 
     def trial(self) -> Problem:
         return replace(self, X=self.X[:20_000, :300], y=self.y[:20_000])
@@ -41,11 +41,9 @@ class Problem:
 def estimator_turn(model: Any, problem: Problem) -> Turn:
     X, y = problem.X, problem.y
     if problem.call == "fit":
-        # One fit this small would time little but the cold caches of a process that just woke.
-        repeats = problem.repeats
         return Turn(
-            lambda: [model.fit(X, y) for _ in range(repeats)][-1],
-            lambda fit: Outcome(repeats, {"coefficients": fit.coef_}),
+            repeated(problem.repeats, model.fit, X, y),
+            lambda fit: Outcome(problem.repeats, {"coefficients": fit.coef_}),
         )
     model.fit(X[:TRAINING_ROWS], y[:TRAINING_ROWS])
     return_std = problem.call == "predict-std"

@@ -72,7 +72,7 @@ def _reordered(factors: Doubles, order: list[int]) -> Doubles:
     """Return the upper triangular factors for another order of the columns. Nothing is squared."""
     # U Uᵀ needs an RQ decomposition, which is a QR with both axes reversed.
     flipped = np.linalg.qr(factors.take(order[::-1], axis=-2).swapaxes(-1, -2), mode="r")
-    upper = flipped[..., ::-1, ::-1].swapaxes(-1, -2)
+    upper = np.asarray(flipped)[..., ::-1, ::-1].swapaxes(-1, -2)
     signed: Doubles = upper * np.sign(upper.diagonal(axis1=-2, axis2=-1))[..., None, :]
     return signed
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._common.arrays import _as_array, _position, as_finite, as_reals
+from .._common.arrays import as_finite, as_reals
+from .._common.reading import position_of, unwrapped
 from .._types import Data
 
 # Beyond these, float64 cannot tell integers apart, or sums of squared differences overflow.
@@ -20,7 +21,7 @@ def as_image(image: Data) -> NDArray[Any]:
             "image must be an array or a Pillow image, not a file's name or contents. "
             "Open it with PIL.Image.open."
         )
-    array = _as_array(image, "image")
+    array = unwrapped(image, "image")
     if array.dtype.kind not in "biuf":
         array = as_reals(array, "image")
     if array.itemsize > 8:
@@ -55,8 +56,8 @@ def as_palette(palette: Data, n_channels: int, dtype: np.dtype[Any]) -> NDArray[
     lost = np.isinf(converted) if dtype.kind == "f" else converted != entries
     if lost.any():
         raise ValueError(
-            f"palette has {entries[lost][0]:g}{_position(lost)}, which the image's dtype, {dtype}, "
-            "cannot hold. Give the palette on the image's scale."
+            f"palette has {entries[lost][0]:g}{position_of(lost)}, which the image's dtype, "
+            f"{dtype}, cannot hold. Give the palette on the image's scale."
         )
     _require_in_range(converted, "palette")
     return converted
@@ -92,6 +93,6 @@ def _require_in_range(values: NDArray[Any], name: str) -> None:
         as_finite(values, name)
         found = (values > limit) | (values < -limit)
         raise ValueError(
-            f"{name} has {values[found][0]}{_position(found)}, which is too large to compare "
+            f"{name} has {values[found][0]}{position_of(found)}, which is too large to compare "
             f"colours in {values.dtype}. Scale it to within ±{limit:.3g}."
         )
