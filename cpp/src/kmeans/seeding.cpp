@@ -60,11 +60,13 @@ class GreedySeeder {
                 std::numeric_limits<T>::infinity());
   }
 
-  /// Returns nothing if T's range is too small for these rows.
-  std::vector<Index> run(Random random) {
+  /// Returns nothing if T's range is too small for these rows, or if the inertia falls below
+  /// `least_share` of that about the first.
+  std::vector<Index> run(Index first, Random random, double least_share = 0) {
     std::vector<Index> chosen;
-    std::vector<Index> candidates = {draw_row(rows_, random)};
-    Index winner = candidates[0];
+    std::vector<Index> candidates = {first};
+    Index winner = first;
+    double least = std::is_same_v<T, float> ? kLeastInFloat : 0;
     Index trial = 0;
     while (std::ssize(chosen) < count_) {
       candidates.insert(candidates.begin(), winner);
@@ -75,7 +77,8 @@ class GreedySeeder {
       winner = candidates[1 + trial];
       chosen.push_back(winner);
       if (std::ssize(chosen) == count_) break;
-      if (std::is_same_v<T, float> && potential < kLeastInFloat) return {};
+      least = std::max(least, least_share * potential);
+      if (potential < least) return {};
       points_.assign(rows_.gather({winner}));
       candidates.clear();
       for (Index i = 0; i < n_trials_; ++i) {
@@ -217,6 +220,31 @@ class GreedySeeder {
   std::vector<Extent> extents_;
 };
 
+/// Each centre costs a pass, so a copy of half the size soon pays.
+bool narrow_copy_pays(const Dataset& rows, Index count) {
+  constexpr Index kMostValues = Index{1} << 27;
+  return count >= 16 && rows.n_features >= 16 && rows.n_samples * rows.n_features <= kMostValues;
+}
+
+/// Seeds on the rows' offsets from the first seed, in float32. Returns nothing if the clusters are
+/// so tight that the rounding could bias the draws.
+std::vector<Index> seed_on_narrow_copy(const Dataset& rows, Index count, Index first, Random random,
+                                       const Team& team) {
+  const Index d = rows.n_features;
+  const std::vector<double> origin = rows.gather({first});
+  Buffer<float> buffer;
+  float* values = buffer.reserve(rows.n_samples * d);
+  team.for_each(rows.n_samples, static_cast<double>(d), [&](Index row) {
+    const double* stored = static_cast<const double*>(rows.data) + row * rows.row_stride;
+    for (Index j = 0; j < d; ++j)
+      values[row * d + j] = static_cast<float>(stored[j * rows.column_stride] - origin[j]);
+  });
+  Rows copy = Rows::contiguous(values, rows.n_samples, d);
+  copy.weights = rows.weights;
+  constexpr double kLeastShare = 1e-8;
+  return GreedySeeder<float>(Dataset(copy), false, count, team).run(first, random, kLeastShare);
+}
+
 }  // namespace
 
 std::vector<Index> draw_distinct_rows(const Dataset& rows, Index count, Random random) {
@@ -241,9 +269,13 @@ std::vector<Index> draw_distinct_rows(const Dataset& rows, Index count, Random r
 std::vector<Index> kmeans_plus_plus(const Dataset& rows, Index count, Random random,
                                     const Team& team, bool sorted) {
   std::vector<Index> chosen;
-  if (rows.precision == Precision::float32)
-    chosen = GreedySeeder<float>(rows, sorted, count, team).run(random);
-  if (chosen.empty()) chosen = GreedySeeder<double>(rows, sorted, count, team).run(random);
+  const Index first = draw_row(rows, random);
+  if (rows.precision == Precision::float32) {
+    chosen = GreedySeeder<float>(rows, sorted, count, team).run(first, random);
+  } else if (narrow_copy_pays(rows, count)) {
+    chosen = seed_on_narrow_copy(rows, count, first, random, team);
+  }
+  if (chosen.empty()) chosen = GreedySeeder<double>(rows, sorted, count, team).run(first, random);
   if (chosen.empty()) rows.reject_non_finite();
   return chosen;
 }
