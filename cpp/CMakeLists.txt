@@ -46,8 +46,10 @@ set(core_sources
   src/kmeans/product_screen.cpp
   src/kmeans/seeding.cpp
   src/kmeans/sorted_rows.cpp
+  src/missing/completed_strip.cpp
   src/missing/completing_pass.cpp
   src/missing/diagonal_pass.cpp
+  src/missing/filled_rows.cpp
   src/missing/frequent_pattern.cpp
   src/missing/impute.cpp
   src/missing/incomplete_rows.cpp

@@ -79,6 +79,28 @@ def test_a_tied_covariance_keeps_its_digits_where_only_incomplete_rows_are_far_a
     check_steps(X.astype(dtype), start, 1, AFTER_ONE_STEP[dtype])
 
 
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("distance", [1, 10, 100])
+@pytest.mark.parametrize("correlation", [0, 0.999, 1 - 1e-7])
+def test_tied_rare_patterns_with_distant_means_or_correlated_columns(distance, correlation):
+    rng, d = np.random.default_rng(0), 9
+    covariance = (1 - correlation) * np.eye(d) + correlation
+    root = np.linalg.cholesky(covariance)
+    # Pairs of means overlap, so that errors in the densities show in the responsibilities.
+    means = distance * rng.standard_normal((2, d)).repeat(2, axis=0) + rng.standard_normal((4, d))
+    whole = (means[rng.integers(4, size=500)] / 3 + rng.standard_normal((500, d))) @ root.T
+    X = with_gaps(whole.astype(np.float32), 0.4)
+    tied = Mixture(np.full(4, 0.25), means / 3 @ root.T, covariance, "tied")
+    full = Mixture(tied.weights, tied.means, [covariance] * 4)
+    expected = em_steps(X.astype(np.float64), full, 1, missing="marginalize")
+    pooled = np.tensordot(expected.weights_, expected.covariances_, 1)
+    for dtype, tolerance in ((np.float64, 1e-11), (np.float32, AFTER_ONE_STEP[np.float32])):
+        model = em_steps(X.astype(dtype), tied, 1, missing="marginalize")
+        assert_close(model.covariances_, pooled, tolerance)
+        for name in ("weights_", "means_", "lower_bounds_"):
+            assert_close(getattr(model, name), getattr(expected, name), tolerance, name)
+
+
 def test_the_marginal_of_nearly_dependent_columns_keeps_its_digits():
     X = overlapping(1000, 3, 1)
     covariance = np.array([[1, 1, 0], [1, 1 + 2.0**-40, 0], [0, 0, 1]])

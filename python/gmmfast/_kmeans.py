@@ -16,8 +16,8 @@ from ._common.parameters import in_precision, shaped
 from ._common.progress import Callback, observing
 from ._common.transformer import Transformer
 from ._streams.online import History, OnlineLearner, total_weight
+from ._streams.reduction import Chunk
 from ._streams.sources import as_stream, is_dask
-from ._streams.stream import Chunk
 from ._streams.survey import Survey
 from ._types import Auto, Data, Doubles, Floats, Integers, Names, RandomSource
 from .exceptions import _warn

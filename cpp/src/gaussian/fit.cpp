@@ -149,6 +149,8 @@ GaussianMixtureFit fit_gaussian_mixture(const Source& source, const GaussianMixt
   const MixtureShape shape{options.covariance_type, options.n_components, rows.n_features};
   rows.require_rows_for(options.n_components, "n_components");
   require_valid(options, shape);
+  if (options.variational && !source.is_complete())
+    reject("A variational fit cannot marginalize missing values.");
   EmStep::require_memory_for(shape);
   const Columns columns(source);
   Problem problem{&source, &columns, shape, options.reg_covar, options.fixed};

@@ -97,8 +97,7 @@ Measurement Measurer::measure(const MixtureView& mixture, std::span<const double
 std::span<const double> Measurer::anchors_for(const MixtureView& mixture, Moment moment) {
   const Index d = shape_.n_features;
   const MomentLayout layout{moment, d};
-  if (!source_->is_complete() || !gains_from_shared_anchor(layout, shape_.n_components))
-    return mixture.means;
+  if (!gains_from_shared_anchor(layout, shape_.n_components)) return mixture.means;
   // About the first mean, so that it is exact in a constant column.
   std::vector<double> centroid(d);
   for (Index k = 1; k < shape_.n_components; ++k) {

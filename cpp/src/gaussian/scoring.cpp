@@ -9,7 +9,7 @@
 #include "gaussian/covariance.hpp"
 #include "gaussian/density.hpp"
 #include "kernels/log_sum_exp.hpp"
-#include "missing/marginal_density.hpp"
+#include "missing/completed_strip.hpp"
 #include "missing/patterns.hpp"
 
 namespace gmmfast {

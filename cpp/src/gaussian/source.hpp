@@ -30,7 +30,7 @@ class Source {
   /// The same rows without any values that were made up to complete them.
   [[nodiscard]] virtual const Dataset& observed_rows() const { return sample_rows(); }
 
-  /// Whether no value is missing, so that the rows' overall scatter is the same in every pass.
+  /// Whether no value is missing. If some are, a pass with an E-step always gives scatter.
   [[nodiscard]] virtual bool is_complete() const { return true; }
 };
 

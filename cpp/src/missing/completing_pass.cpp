@@ -4,7 +4,7 @@
 
 #include "blocks.hpp"
 #include "gaussian/moment_sums.hpp"
-#include "missing/marginal_density.hpp"
+#include "missing/completed_strip.hpp"
 #include "missing/strip_shares.hpp"
 
 namespace gmmfast {

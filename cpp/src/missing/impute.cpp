@@ -4,7 +4,7 @@
 #include "gaussian/scoring.hpp"
 #include "gmmfast/distribution.hpp"
 #include "kernels/log_sum_exp.hpp"
-#include "missing/marginal_density.hpp"
+#include "missing/completed_strip.hpp"
 
 namespace gmmfast {
 namespace {

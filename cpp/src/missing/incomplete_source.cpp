@@ -1,29 +1,22 @@
 #include "missing/incomplete_source.hpp"
 
 #include <algorithm>
-#include <cmath>
 
-#include "blocks.hpp"
-#include "errors.hpp"
 #include "gaussian/em_step.hpp"
 #include "gaussian/starts.hpp"
-#include "kernels/log_sum_exp.hpp"
-#include "missing/marginal_density.hpp"
 
 namespace gmmfast {
 
 IncompleteSource::IncompleteSource(const Dataset& rows, const GaussianMixtureOptions& options,
                                    const Team& team)
     : rows_(rows, options.covariance_type, team),
-      copy_(rows, rows_.patterns().all(), team),
-      filled_(rows) {
-  if (options.variational) reject("A variational fit cannot marginalize missing values.");
-  const Random random = Random(options.seed).fork(-2);
-  fill_from_columns(random, team);
-  filled_ = Dataset(copy_.view());
+      draws_(rows_.rows(), rows_.patterns(), Random(options.seed).fork(-2), team),
+      filled_(draws_.view()) {
   filled_.require_rows_for(options.n_components, "n_components");
-  if (!options.has_whole_start() && !is_complete())
-    fill_from_pilot(options.n_components, random.fork(-1), team);
+  if (options.has_whole_start() || is_complete()) return;
+  Random random = Random(options.seed).fork(-2).fork(-1);
+  const Mixture pilot = rough_fit(options.n_components, random.bits(), team);
+  draws_.redraw(pilot, random, team);
 }
 
 Statistics IncompleteSource::pass(const MomentRequest& request, const Team& team) const {
@@ -37,30 +30,8 @@ Statistics IncompleteSource::pass(const MomentRequest& request, const Team& team
   return moment_pass(from_complete ? *complete : filled_, request, team);
 }
 
-void IncompleteSource::fill_from_columns(Random random, const Team& team) {
-  const Dataset& observed = rows_.rows();
-  std::vector<double> donors;
-  for (Index j = 0; j < observed.n_features; ++j) {
-    team.checkpoint();
-    donors.clear();
-    for (Index row = 0; row < observed.n_samples; ++row) {
-      const double value = observed.at(row, j);
-      if (!std::isnan(value) && observed.weight(row) > 0) donors.push_back(value);
-    }
-    if (donors.empty()) {
-      reject("Column ", j, " of X has no observed value",
-             observed.weights != nullptr ? " in a row of positive weight" : "",
-             ", so nothing can be learnt about it. Drop the column.");
-    }
-    const auto [lowest, highest] = std::ranges::minmax(donors);
-    ranges_.push_back({lowest, highest});
-    for (Index i = std::ssize(rows_.patterns().complete()); i < copy_.view().n_samples; ++i) {
-      if (std::isnan(copy_.view().at(i, j))) copy_.set(i, j, donors[random.bits() % donors.size()]);
-    }
-  }
-}
-
-void IncompleteSource::fill_from_pilot(Index n_components, Random random, const Team& team) {
+Mixture IncompleteSource::rough_fit(Index n_components, std::uint64_t seed,
+                                    const Team& team) const {
   constexpr Index kSteps = 8;
   constexpr Index kLeastRowsEach = 5;
   const Index d = filled_.n_features;
@@ -68,41 +39,12 @@ void IncompleteSource::fill_from_pilot(Index n_components, Random random, const 
   const Index n_pilot = std::clamp<Index>(filled_.n_samples / kLeastRowsEach, 1, 2 * n_components);
   const Columns columns(*this);
   EmStep step({this, &columns, {CovarianceType::diag, n_pilot, d}}, team);
-  Estimate estimate = kmeans_start(step, Scaling::standardised, random.bits(), kSteps);
+  Estimate estimate = kmeans_start(step, Scaling::standardised, seed, kSteps);
   for (Index i = 0; i < kSteps; ++i) {
     team.checkpoint();
     estimate = step(estimate).next;
   }
-
-  const Mixture& pilot = estimate.mixture;
-  const MarginalDensity density(pilot.view(), team);
-  const Patterns& patterns = rows_.patterns();
-  const Blocks blocks(std::ssize(patterns.incomplete()), density.cycles_per_row(),
-                      CompletedStrip::kRows);
-  blocks.for_each(team, [&](RowRange block) {
-    CompletedStrip strip(density);
-    block.in_pieces(CompletedStrip::kRows, [&](RowRange range) {
-      const Index first = std::ssize(patterns.complete()) + range.first;
-      strip.load(rows_.rows(), {first, range.count, patterns.all().data()});
-      Column<double>* shares = strip.log2_terms();
-      Column<double> peak;
-      Column<double> total;
-      exponentiate(shares, n_pilot, peak, total);
-      for (int r = 0; r < range.count; ++r) {
-        Random draws = random.fork(first + r);
-        double target = draws.uniform() * total.values()[r];
-        Index k = 0;
-        while (k + 1 < n_pilot && (target -= shares[k].values()[r]) >= 0) ++k;
-        for (Index j = 0; j < d; ++j) {
-          if (!std::isnan(strip.value(r, j))) continue;
-          const double value =
-              pilot.means[k * d + j] + std::sqrt(pilot.covariances[k * d + j]) * draws.normal();
-          // Clamping also keeps a constant column constant.
-          copy_.set(first + r, j, std::clamp(value, ranges_[j].lowest, ranges_[j].highest));
-        }
-      }
-    });
-  });
+  return std::move(estimate.mixture);
 }
 
 }  // namespace gmmfast

@@ -44,7 +44,6 @@ OnlineBatch::OnlineBatch(const Rows& rows, const GaussianMixtureOptions& options
       sample_ = observed_ = copies_of_first(rows, start_.n_components);
     return;
   }
-  if (options.variational) reject("A variational fit cannot marginalize missing values.");
   rows_.missing = observed_.missing = Missing::marginalize;
   with_precision(rows.precision, [&]<class T>(T) {
     T* row = reinterpret_cast<T*>(start_row_.reserve(d * rows.value_bytes()));

@@ -14,10 +14,11 @@ from .._common.estimator import Estimator
 from .._common.parameters import Layout
 from .._distribution import sampling
 from .._distribution.mixture import Mixture
-from .._streams.checks import require_usable
-from .._streams.gaps import informative_weight, require_observed
+from .._streams.checks import require_observed, require_usable
+from .._streams.gaps import informative_weight
+from .._streams.reduction import Chunk
 from .._streams.sources import as_stream
-from .._streams.stream import Chunk, Stream
+from .._streams.stream import Stream
 from .._types import Data, Doubles, Floats, Integers, RandomSource
 
 # What the core's output "totals" holds, in order.

@@ -8,7 +8,8 @@ import numpy as np
 from .. import _native
 from .._common.arrays import as_finite
 from .._common.estimator import Estimator
-from .._streams.stream import Chunk, Reduced, Stream
+from .._streams.reduction import Chunk, Reduced
+from .._streams.stream import Stream
 from .summary import RegressionSummary, as_targets
 
 

@@ -1,15 +1,28 @@
-"""Refuses bad values as rows arrive, in the core's words: a sample could miss or misplace them."""
+"""Refuses bad input as it arrives."""
 
 import numpy as np
 
 from .. import _native
-from .._types import Doubles, Floats
+from .._types import Data, Doubles, Floats
 
 
 def require_usable(
     rows: Floats, weights: Doubles | None, n_threads: int, *, allow_gaps: bool
 ) -> None:
+    """Refuse bad values now, in the core's words: a sample could miss them or misplace them."""
     first = np.nan_to_num(rows[:1], nan=0, posinf=0, neginf=0)
     if allow_gaps:
         rows = np.where(np.isnan(rows), first, rows)
     _native.core.inertia(first, rows, weights, n_threads)
+
+
+def require_one_for_each(values: Data, n_rows: int, name: str) -> None:
+    if len(values) != n_rows:
+        raise ValueError(
+            f"{name} must have one value for each of the {n_rows} rows of X, but has {len(values)}."
+        )
+
+
+def require_observed(total_weight: float) -> None:
+    if total_weight == 0:
+        raise ValueError("X has no observed value in a row of positive weight.")

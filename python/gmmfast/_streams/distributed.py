@@ -12,19 +12,9 @@ from .._common.arrays import as_reals
 from .._common.columns import column_names
 from .._common.estimator import Estimator
 from .._types import Data
-from .stream import (
-    Bound,
-    Merge,
-    Reduced,
-    RowFunction,
-    Stream,
-    Work,
-    blaming,
-    join,
-    require_columns_of,
-    rows_if_any,
-    visit,
-)
+from .checks import require_one_for_each
+from .reduction import Merge, Reduced, Work, blaming, join, rows_if_any, visit
+from .stream import Bound, RowFunction, Stream, require_columns_of
 
 # How many results one task merges.
 _FAN_IN = 8
@@ -88,11 +78,7 @@ class DaskStream(Stream):
             is_array = isinstance(values, da.Array)
             values = values.copy().compute_chunk_sizes() if is_array else values.to_dask_array(True)
         sizes = _known_sizes(self._X) or dask.compute(*map(dask.delayed(len), self._rows))
-        if len(values) != sum(sizes):
-            raise ValueError(
-                f"{name} must have one value for each of the {sum(sizes)} rows of X, "
-                f"but has {len(values)}."
-            )
+        require_one_for_each(values, sum(sizes), name)
         if values.chunks[0] == tuple(sizes):
             return partitions(values)
         # Slices, because rechunking would drop the empty partitions.

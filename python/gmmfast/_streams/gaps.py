@@ -31,11 +31,6 @@ def informative_weight(rows: Floats, weights: Doubles | None) -> float:
     return float(len(rows) - len(empty) if weights is None else np.delete(weights, empty).sum())
 
 
-def require_observed(total_weight: float) -> None:
-    if total_weight == 0:
-        raise ValueError("X has no observed value in a row of positive weight.")
-
-
 @dataclasses.dataclass(frozen=True, eq=False)
 class ColumnValues:
     """A few distinct values of each column. A sample of rows can miss one that is seldom seen."""

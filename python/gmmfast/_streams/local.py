@@ -10,7 +10,8 @@ import numpy as np
 from .._common.estimator import Estimator
 from .._types import Data
 from .chunks import Chunks
-from .stream import Chunk, Merge, Reduced, RowFunction, Stream, Work, join, visit
+from .reduction import Chunk, Merge, Reduced, Work, join, visit
+from .stream import RowFunction, Stream
 
 
 class LocalStream(Stream):

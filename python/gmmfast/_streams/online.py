@@ -16,9 +16,9 @@ from .._common.arrays import as_rows, as_weights
 from .._common.columns import column_names
 from .._common.estimator import Estimator
 from .._types import Data, Doubles, Floats, Names, RandomSource
-from .checks import require_usable
+from .checks import require_observed, require_usable
 from .chunks import Chunks
-from .gaps import require_observed, without_empty_rows
+from .gaps import without_empty_rows
 from .row_sample import RowSample
 from .sources import is_dask
 

@@ -8,6 +8,7 @@ import numpy as np
 from .._common import options
 from .._common.arrays import as_reals
 from .._types import Data
+from .checks import require_one_for_each
 from .chunks import Chunks
 from .local import LocalStream
 from .stream import Stream
@@ -64,11 +65,8 @@ def _in_slices(X: Data, beside: dict[str, Data]) -> Chunks:
     for name, values in beside.items():
         if values is not None and not isinstance(values, np.memmap):
             values = as_reals(values, name)
-        if np.ndim(values) and len(values) != len(X):
-            raise ValueError(
-                f"{name} must have one value for each of the {len(X)} rows of X, "
-                f"but has {len(values)}."
-            )
+        if np.ndim(values):
+            require_one_for_each(values, len(X), name)
         arrays.append(values)
     step = max(_SLICE_VALUES // X.shape[1], 1)
 

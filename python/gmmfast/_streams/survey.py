@@ -7,10 +7,11 @@ import numpy as np
 
 from .. import _native
 from .._types import Doubles, Floats
-from .checks import require_usable
-from .gaps import ColumnValues, require_observed, without_empty_rows
+from .checks import require_observed, require_usable
+from .gaps import ColumnValues, without_empty_rows
+from .reduction import Chunk
 from .row_sample import RowSample
-from .stream import Bound, Chunk, Stream
+from .stream import Bound, Stream
 
 Model = Literal["mixture", "kmeans"]
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "gmmfast/mixture.hpp"
+#include "missing/patterns.hpp"
+#include "missing/row_copy.hpp"
+#include "random.hpp"
+
+namespace gmmfast {
+
+/// A copy of rows, in the order of their patterns, in which the gaps hold random draws. A single
+/// value for each column would be a spike for a component to collapse onto.
+class FilledRows {
+ public:
+  /// Gives each gap an observed value of its column. Keeps references to `rows` and `patterns`.
+  FilledRows(const Dataset& rows, const Patterns& patterns, Random random, const Team& team);
+
+  /// Draws the gaps again from a diagonal mixture, so that rows stay in their clusters.
+  void redraw(const Mixture& pilot, Random random, const Team& team);
+
+  [[nodiscard]] const Rows& view() const { return copy_.view(); }
+
+ private:
+  struct Range {
+    double lowest;
+    double highest;
+  };
+
+  const Dataset* observed_;
+  const Patterns* patterns_;
+  RowCopy copy_;
+  std::vector<Range> ranges_;  ///< Of each column's observed values.
+};
+
+}  // namespace gmmfast
