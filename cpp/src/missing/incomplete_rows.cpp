@@ -25,6 +25,14 @@ bool is_diagonal(const MomentRequest& request) {
          request.moment == Moment::variances;
 }
 
+/// For full or tied covariances.
+Statistics pass_rare(const Dataset& rows, const MomentRequest& request, const Team& team) {
+  if (request.moment == Moment::means) {
+    if (auto pooled = tied_pass(rows, request, team)) return *std::move(pooled);
+  }
+  return completing_pass(rows, {0, rows.n_samples}, request, team);
+}
+
 }  // namespace
 
 IncompleteRows::IncompleteRows(const Dataset& rows, CovarianceType usual_type, const Team& team)
@@ -53,7 +61,7 @@ IncompleteRows::IncompleteRows(const Dataset& rows, CovarianceType usual_type, c
 Statistics IncompleteRows::pass(const MomentRequest& request, const Team& team) const {
   if (std::get<MixtureView>(request.assignment).has_matrices()) {
     Statistics statistics = pass_frequent(request, team);
-    if (rare_) statistics.merge(pass_rare(request, team));
+    if (rare_) statistics.merge(pass_rare(*rare_, request, team));
     return statistics;
   }
   // The frequent patterns' copies lack their gaps, so those rows are read where they were.
@@ -65,13 +73,6 @@ Statistics IncompleteRows::pass(const MomentRequest& request, const Team& team) 
           : pass_over(rows_, {0, std::ssize(listed), listed.data()}, request, team);
   if (complete_) statistics.merge(moment_pass(complete_->rows(), request, team));
   return statistics;
-}
-
-Statistics IncompleteRows::pass_rare(const MomentRequest& request, const Team& team) const {
-  if (request.moment == Moment::means) {
-    if (auto pooled = tied_pass(*rare_, request, team)) return *std::move(pooled);
-  }
-  return completing_pass(*rare_, {0, rare_->n_samples}, request, team);
 }
 
 Statistics IncompleteRows::pass_frequent(const MomentRequest& request, const Team& team) const {

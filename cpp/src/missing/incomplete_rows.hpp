@@ -29,7 +29,6 @@ class IncompleteRows {
 
  private:
   [[nodiscard]] Statistics pass_frequent(const MomentRequest& request, const Team& team) const;
-  [[nodiscard]] Statistics pass_rare(const MomentRequest& request, const Team& team) const;
 
   Dataset rows_;
   Patterns patterns_;
