@@ -70,3 +70,13 @@ def test_best_start_of_a_callable_is_kept(X):
 
 def test_elkan_gives_the_result_of_lloyd(X):
     assert_same_bits(lloyd(5, algorithm="elkan", copy_x=False).fit(X), lloyd(5).fit(X))
+
+
+@pytest.mark.parametrize("far", [1e3, 1e12])
+def test_seeding_tells_apart_groups_that_float32_could_not(far):
+    groups = np.repeat(np.arange(20), 30)
+    X = 1e-3 * np.random.default_rng(0).standard_normal((len(groups), 20))
+    X[:, 0] += groups + far * (groups >= 10)
+    for seed in range(5):
+        model = lloyd(20, max_iter=1, random_state=seed, order="mean").fit(X)
+        assert_array_equal(model.labels_, groups)
