@@ -14,6 +14,7 @@ from support import (
     AFTER_ONE_STEP,
     assert_close,
     assert_matches_reference,
+    assert_same_bits,
     em_steps,
     for_reference,
     overlapping,
@@ -110,3 +111,18 @@ def test_scores(sweep, covariance_type, dtype):
         X, mixture, responsibilities, log_density = scores(shape, covariance_type, dtype)
         assert_close(mixture.responsibilities(X), responsibilities, tolerance, f"r at {shape}")
         assert_close(mixture.logpdf(X), log_density, tolerance, f"log density at {shape}")
+
+
+@pytest.mark.parametrize("n_features", [41, 57, 64, 131])
+@pytest.mark.parametrize("n_components", [1, 2, 3, 4, 7])
+def test_wide_rows_read_in_place_ignore_their_neighbours(n_features, n_components, dtype):
+    X = overlapping(500, n_features, n_components, dtype)
+    among_nans = np.full((len(X), n_features + 3), np.nan, dtype)
+    among_nans[:, :n_features] = X
+    start = start_for(X, n_components, "diag")
+    model = em_steps(X, start, 1, None, RIDGE)
+    assert_matches_reference(
+        model, reference_steps(X, start, 1, None, RIDGE), AFTER_ONE_STEP[dtype]
+    )
+    for other in (among_nans[:, :n_features], np.asfortranarray(X)):
+        assert_same_bits(em_steps(other, start, 1, None, RIDGE), model)

@@ -85,6 +85,7 @@ Density<T>::Density(const MixtureView& mixture, Options options, const Team& tea
     : shape_(mixture),
       along_features_(!mixture.has_matrices() && !options.in_columns &&
                       prefers_rows<T>(mixture.n_features, mixture.n_components)),
+      in_place_(along_features_ && mixture.n_components <= kFewComponents),
       stride_(round_up(shape_.n_features, along_features_ ? kLanes<T> : 1)) {
   const Index n_components = shape_.n_components;
   const Index n_features = shape_.n_features;
@@ -99,7 +100,7 @@ Density<T>::Density(const MixtureView& mixture, Options options, const Team& tea
   constants_ = factors_ + n_factors;
   std::fill(origin_, along_features_ ? constants_ : centres_, T{0});
 
-  choose_origin(mixture, options.subtract_first, team);
+  choose_origin(mixture, options.subtract_first || in_place_, team);
   team.for_each(n_components, preparation_cycles(shape_), [&](Index k) {
     constants_[k] = options.exponent_only ? 0 : static_cast<T>(log2_peak(mixture, k));
     const double* mean = &mixture.means[k * n_features];
@@ -225,6 +226,7 @@ void Density<T>::scale_features(Tile<T>& tile, Column<T>* terms) const {
   const T* centres = centres_;
   const T* offsets = offsets_;
   const T* scales = factors_;
+  if (in_place_) tile.view(true);
   const auto run = [&](const auto& deviation, const auto& exponent) {
     for (Index strip = 0; strip < tile.n_strips(); ++strip, terms += n_components) {
       const auto finish = [=](Index k, int v, Vec<T> sum) {

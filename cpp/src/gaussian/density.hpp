@@ -14,7 +14,8 @@ double e_step_cycles(const MixtureShape& shape, Precision precision);
 ///
 /// While all means lie within a few standard deviations of their centroid, tiles are packed about
 /// that centroid and each mean folds into a constant. Farther out, that would cancel digits, so
-/// tiles hold the rows as they are and each mean is subtracted first.
+/// tiles hold the rows as they are and each mean is subtracted first. So it is too for wide rows
+/// and few diagonal components, where packing would cost more than folding saves.
 template <class T>
 class Density {
  public:
@@ -41,7 +42,8 @@ class Density {
 
   MixtureShape shape_;
   bool along_features_;
-  Index stride_;  ///< Between components in the tables below.
+  bool in_place_;  ///< Whether tiles need not be copied, which takes a zero origin.
+  Index stride_;   ///< Between components in the tables below.
   bool folded_ = true;
   Buffer<T> storage_;
   T* origin_;     ///< (n_features,)

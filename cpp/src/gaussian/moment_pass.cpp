@@ -7,6 +7,7 @@
 #include "blocks.hpp"
 #include "gaussian/moment_sums.hpp"
 #include "gaussian/responsibilities.hpp"
+#include "kernels/dense_row_moments.hpp"
 #include "kernels/lane_moments.hpp"
 #include "kernels/row_moments.hpp"
 #include "kernels/shared_moments.hpp"
@@ -117,6 +118,8 @@ class MomentPass {
   /// The row kernel wastes lanes on few features, and pays for each row that it selects. The lane
   /// kernel visits every row, and its sums are whole vectors, which must stay in cache.
   [[nodiscard]] bool prefers_lanes() const {
+    if (layout_.moment != Moment::covariances && prefers_rows<T>(n_features_, n_components_))
+      return false;
     constexpr Index kAlways = 12;
     constexpr Index kMostSumBytes = Index{1} << 20;
     const Index most_features = layout_.moment == Moment::covariances ? 28 : kWideRow - 1;
@@ -138,10 +141,9 @@ class MomentPass {
 
   [[nodiscard]] Index row_tile_rows() const {
     const Index row_bytes = n_features_ * Index{sizeof(T)};
-    // With so little work for each row, only a tile in the first-level cache keeps up with memory.
-    constexpr Index kFewComponents = 12;
-    if (layout_.moment != Moment::covariances && n_components_ <= kFewComponents) {
-      return std::max<Index>((Index{24} << 10) / (row_bytes * kStripRows<T>), 1) * kStripRows<T>;
+    // With so little work for each row, only a small tile keeps up with memory.
+    if (layout_.moment != Moment::covariances && n_components_ < 12) {
+      return std::max<Index>((Index{64} << 10) / (row_bytes * kStripRows<T>), 1) * kStripRows<T>;
     }
     const Index rows = (Index{512} << 10) / (2 * row_bytes + n_components_ * Index{sizeof(T)});
     return layout_.moment == Moment::covariances ? std::clamp<Index>(rows, 768, 1536)
@@ -208,23 +210,31 @@ class MomentPass {
       const TileShares<T> tile = scratch().tile(range.count, n_components_);
       Tile<T> x = tile_of(range);
       sums[n_components_ * layout_.size()] += responsibilities_.fill(range, x, tile);
-      const bool together = !sharing_.empty() && is_dense(tile);
-      if (together) add_sharing(x, tile, sums);
-      if (together && apart_.empty()) return;
-      const RowMoments<T> moments(layout_, x.rows(), tile, negligible_, x.ahead());
-      for (const Index k : apart_) add_component(moments, k, sums);
-      if (together) return;
-      for (const Index k : sharing_) add_component(moments, k, sums);
+      const auto add_each = [&](std::span<const Index> components) {
+        const RowMoments<T> moments(layout_, x.view(), tile, negligible_, x.ahead());
+        for (const Index k : components) add_component(moments, k, sums);
+      };
+      if (is_dense(tile, sharing_)) {
+        add_sharing(x, tile, sums);
+      } else if (!sharing_.empty()) {
+        add_each(sharing_);
+      }
+      if (layout_.moment == Moment::variances && is_dense(tile, apart_)) {
+        DenseRowMoments<T>(layout_, x, tile, anchors_.data()).add(apart_, sums);
+      } else if (!apart_.empty()) {
+        add_each(apart_);
+      }
+      x.ahead().finish();
     });
   }
 
-  /// Whether, judging by the first strip, RowMoments could skip too few rows to be the faster.
-  [[nodiscard]] bool is_dense(const TileShares<T>& tile) const {
+  /// Whether, judging by the first rows, RowMoments could skip too few to be the faster.
+  [[nodiscard]] bool is_dense(const TileShares<T>& tile, std::span<const Index> components) const {
     const Vec<T> threshold = broadcast(negligible_ / static_cast<T>(n_components_));
     Index n_skipped = 0;
-    for (const Index k : sharing_)
+    for (const Index k : components)
       n_skipped += std::popcount(lanes_not_above(tile.shares[k][0], threshold));
-    return 5 * n_skipped < 3 * kLanes<T> * std::ssize(sharing_);
+    return 5 * n_skipped < 3 * kLanes<T> * std::ssize(components);
   }
 
   /// Threads split a stretch of rows for the E-step, then split the components for the moments.
@@ -256,7 +266,8 @@ class MomentPass {
       team_.for_each(n_components_, [&](Index k) {
         const FlushSubnormals flush;
         ReadAhead idle;
-        add_component({layout_, packed, tile, negligible_, idle}, k, sums.data());
+        add_component({layout_, RowView<T>::packed(packed, n_features_), tile, negligible_, idle},
+                      k, sums.data());
       });
     });
   }

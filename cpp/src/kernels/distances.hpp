@@ -11,7 +11,7 @@ namespace gmmfast {
 template <class T, class Ahead, class Deviation, class Sink>
 GMMFAST_INLINE void sum_squares(const Column<T>* x, Index n_features, Index n_components,
                                 Ahead& shared_ahead, const Deviation& deviation, const Sink& sink) {
-  constexpr int kGroup = kManyRegisters ? 4 : 2;
+  constexpr int kGroup = kComponentGroup;
   Ahead ahead = shared_ahead;  // A copy stays in registers.
   const auto sum_group = [&](Index first, auto group) __attribute__((always_inline)) {
     constexpr int kCount = decltype(group)::value;
@@ -49,30 +49,51 @@ GMMFAST_INLINE void sum_squares(const Column<T>* x, Index n_features, Index n_co
 /// sum_squares for a strip with features along the lanes, and tables padded like its rows. Each
 /// component costs one more sum across lanes, but the strip need not be transposed.
 template <class T, class Deviation, class Sink>
-GMMFAST_INLINE void sum_squares_of_rows(const Vec<T>* rows, Index n_vectors, Index n_components,
+GMMFAST_INLINE void sum_squares_of_rows(RowView<T> rows, Index n_features, Index n_components,
                                         ReadAhead& shared_ahead, const Deviation& deviation,
                                         const Sink& sink) {
+  constexpr int kRows = std::min(kLanes<T>, 4);
+  const Index padded = round_up(n_features, kLanes<T>);
+  const Index last = padded - kLanes<T>;
+  const auto n_last = static_cast<int>(n_features - last);
   ReadAhead ahead = shared_ahead;
-  constexpr int kTogether =
-      std::min(kLanes<T>, 8);  // More row pointers would not fit in registers.
-  for (int v = 0; v < kStripVectors; ++v, rows += kLanes<T> * n_vectors) {
-    for (Index k = 0; k < n_components; ++k) {
-      Vec<T> sums[kLanes<T>] = {};
-      GMMFAST_UNROLL
-      for (int first = 0; first < kLanes<T>; first += kTogether) {
-        for (Index j = 0; j < n_vectors; ++j) {
-          ahead.step();
-          const auto of = [&](const T* table) {
-            return load<T>(table + (k * n_vectors + j) * kLanes<T>);
-          };
+  const auto sum_group = [&](int v, Index first, auto group) __attribute__((always_inline)) {
+    constexpr int kCount = decltype(group)::value;
+    Vec<T> finished[kCount][kLanes<T>];
+    for (int row = 0; row < kLanes<T>; row += kRows) {
+      const T* values = rows[v * kLanes<T> + row];
+      Vec<T> sums[kCount][kRows] = {};
+      const auto add = [&](Index j, int count) __attribute__((always_inline)) {
+        Vec<T> x[kRows];
+        GMMFAST_UNROLL
+        for (int i = 0; i < kRows; ++i)
+          x[i] = in_register(load_first<T>(values + i * rows.stride + j, count));
+        GMMFAST_UNROLL
+        for (int k = 0; k < kCount; ++k) {
+          if (k % 2 == 0 || kCount == 2) ahead.step();
+          const auto of = [&](const T* table) { return load<T>(table + (first + k) * padded + j); };
           GMMFAST_UNROLL
-          for (int i = first; i < first + kTogether; ++i) {
-            const Vec<T> term = deviation(rows[i * n_vectors + j], of);
-            sums[i] = mul_add(term, term, sums[i]);
+          for (int i = 0; i < kRows; ++i) {
+            const Vec<T> term = deviation(x[i], of);
+            sums[k][i] = mul_add(term, term, sums[k][i]);
           }
         }
+      };
+      for (Index j = 0; j < last; j += kLanes<T>) add(j, kLanes<T>);
+      add(last, n_last);
+      GMMFAST_UNROLL
+      for (int k = 0; k < kCount; ++k) {
+        GMMFAST_UNROLL
+        for (int i = 0; i < kRows; ++i) finished[k][row + i] = sums[k][i];
       }
-      sink(k, v, sum_lanes_of_each<T>(sums));
+    }
+    for (int k = 0; k < kCount; ++k) sink(first + k, v, sum_lanes_of_each<T>(finished[k]));
+  };
+  for (int v = 0; v < kStripVectors; ++v) {
+    for (Index first = 0; first < n_components; first += kComponentGroup) {
+      with_constant<kComponentGroup>(
+          std::min<Index>(kComponentGroup, n_components - first),
+          [&](auto group) __attribute__((always_inline)) { sum_group(v, first, group); });
     }
   }
   shared_ahead = ahead;
@@ -84,8 +105,8 @@ GMMFAST_INLINE void sum_squares(Tile<T>& tile, Index strip, bool along_features,
                                 const Deviation& deviation, const Sink& sink) {
   const Index n_features = tile.n_features();
   if (along_features) {
-    const Index n_vectors = vectors_per_row<T>(n_features);
-    sum_squares_of_rows<T>(tile.rows() + strip * kStripRows<T> * n_vectors, n_vectors, n_components,
+    const RowView<T> rows = tile.view();
+    sum_squares_of_rows<T>({rows[strip * kStripRows<T>], rows.stride}, n_features, n_components,
                            tile.ahead(), deviation, sink);
   } else {
     sum_squares(tile.columns() + strip * n_features, n_features, n_components, tile.ahead(),

@@ -1,4 +1,4 @@
-// What the moment kernels (lane_moments, row_moments and shared_moments) read and write.
+// What the moment kernels (*_moments.hpp) read and write.
 #pragma once
 
 #include <cstdint>

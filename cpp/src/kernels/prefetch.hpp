@@ -35,15 +35,23 @@ GMMFAST_INLINE void prefetch(const Stored* start, Index offset, Index count) {
 class ReadAhead {
  public:
   /// Fetches nothing of use.
-  ReadAhead() : next_(reinterpret_cast<std::uintptr_t>(this)), last_(next_) {}
+  ReadAhead() : next_(reinterpret_cast<std::uintptr_t>(this)), last_(next_), start_(next_) {}
 
   /// Fetches `count` rows from `first` on, if they are contiguous.
   ReadAhead(const Rows& rows, Index first, Index count) : ReadAhead() {
     if (rows.column_stride != 1 || rows.row_stride != rows.n_features) return;
     const Index row_bytes = rows.n_features * rows.value_bytes();
-    next_ = reinterpret_cast<std::uintptr_t>(rows.data) + first * row_bytes;
+    start_ = next_ = reinterpret_cast<std::uintptr_t>(rows.data) + first * row_bytes;
     last_ = next_ + count * row_bytes;
     next_ = std::min(next_ + kPrefetchDistance<char>, last_);  // Packing has asked for those.
+  }
+
+  /// For rows that are not packed.
+  void from_the_start() { next_ = start_; }
+
+  /// Fetches what the steps so far have left.
+  void finish() {
+    while (next_ < last_) step();
   }
 
   /// Call about once in eight cycles, which is as fast as memory delivers.
@@ -55,6 +63,7 @@ class ReadAhead {
  private:
   std::uintptr_t next_;
   std::uintptr_t last_;
+  std::uintptr_t start_;
 };
 
 // NOLINTEND(performance-no-int-to-ptr)

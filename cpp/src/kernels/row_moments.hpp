@@ -12,11 +12,9 @@ namespace gmmfast {
 template <class T>
 class RowMoments {
  public:
-  /// `rows` is laid out like Tile::rows().
-  ///
   /// The rows that a component skips hold, together, under `negligible` of that component's own
   /// mass in the tile; so even a component far from every row is estimated properly.
-  RowMoments(MomentLayout layout, const Vec<T>* rows, TileShares<T> shares, T negligible,
+  RowMoments(MomentLayout layout, RowView<T> rows, TileShares<T> shares, T negligible,
              ReadAhead& ahead)
       : layout_(layout),
         n_vectors_(vectors_per_row<T>(layout.n_features)),
@@ -102,17 +100,16 @@ class RowMoments {
     Vec<T> centre[Width];
     GMMFAST_UNROLL
     for (int i = 0; i < Width; ++i) centre[i] = anchor[first + i];
-    const Vec<T>* rows = rows_ + first;
-    const Index stride = n_vectors_;
+    const RowView<T> rows{rows_.values + first * kLanes<T>, rows_.stride};
     const Index out_stride = scaled_stride();
     ReadAhead ahead = *ahead_;
     for (Index n = 0; n < selection.count; ++n) {
-      const Vec<T>* row = rows + selection.rows[n] * stride;
+      const T* row = rows[selection.rows[n]];
       const Vec<T> share = broadcast(selection.shares[n]);
       GMMFAST_UNROLL
       for (int i = 0; i < Width; ++i) {
-        if (i % 3 == 2) ahead.step();
-        const Vec<T> deviation = row[i] - centre[i];
+        if (i == 2) ahead.step();
+        const Vec<T> deviation = load<T>(row + i * kLanes<T>) - centre[i];
         if constexpr (Highest == Moment::means) {
           firsts[i] = mul_add(share, deviation, firsts[i]);
         } else if constexpr (Highest == Moment::variances) {
@@ -203,7 +200,7 @@ class RowMoments {
 
   MomentLayout layout_;
   Index n_vectors_;
-  const Vec<T>* rows_;
+  RowView<T> rows_;
   TileShares<T> shares_;
   T negligible_;
   ReadAhead* ahead_;

@@ -7,6 +7,12 @@ namespace gmmfast {
 /// From this many features on, work on each feature separately is faster on Tile::rows().
 inline constexpr Index kWideRow = kManyRegisters ? 53 : 32;
 
+/// Work on each feature for up to this many components does not repay copying the rows.
+inline constexpr Index kFewComponents = 8;
+
+/// How many components share each load of a row.
+inline constexpr int kComponentGroup = kManyRegisters ? 4 : 2;
+
 template <class T>
 constexpr Index vectors_per_row(Index n_features) {
   return ceil_div(n_features, kLanes<T>);
@@ -16,8 +22,23 @@ constexpr Index vectors_per_row(Index n_features) {
 /// costs less than transposing.
 template <class T>
 constexpr bool prefers_rows(Index n_features, Index n_components) {
+  if (n_components <= kFewComponents && n_features >= 40) return true;
   return n_features >= kWideRow && n_components <= 2 * vectors_per_row<T>(n_features);
 }
+
+/// Rows with features along the lanes. Each may be read to the end of its last vector, but what
+/// follows its features there can be anything.
+template <class T>
+struct RowView {
+  const T* values;
+  Index stride;
+
+  static RowView packed(const Vec<T>* rows, Index n_features) {
+    return {reinterpret_cast<const T*>(rows), vectors_per_row<T>(n_features) * kLanes<T>};
+  }
+
+  const T* operator[](Index row) const { return values + row * stride; }
+};
 
 /// A run of rows, less an origin, in whichever of two layouts a kernel asks for. Each is packed on
 /// first use, into memory that this thread's next Tile reuses.
@@ -61,6 +82,22 @@ class Tile {
       transpose_columns(n_vectors);
     }
     return rows_;
+  }
+
+  /// Like rows(), but a caller whose origin is zero may ask for them where they are, if their
+  /// layout allows. Later calls get the same as the first.
+  RowView<T> view(bool in_place = false) {
+    if (view_.values != nullptr) return view_;
+    const Rows& source = *source_;
+    // What is read past a row's end then lies within the next row.
+    in_place = in_place && selection_.listed == nullptr && source.column_stride == 1 &&
+               source.value_bytes() == sizeof(T) && source.row_stride >= source.n_features &&
+               selection_.first + n_strips() * kStripRows<T> < source.n_samples &&
+               selection_.count % kStripRows<T> == 0;
+    if (!in_place) return view_ = RowView<T>::packed(rows(), source.n_features);
+    ahead_.from_the_start();
+    return view_ = {static_cast<const T*>(source.data) + selection_.first * source.row_stride,
+                    source.row_stride};
   }
 
  private:
@@ -110,6 +147,7 @@ class Tile {
   ReadAhead ahead_;
   Column<T>* columns_ = nullptr;
   Vec<T>* rows_ = nullptr;
+  RowView<T> view_{};
 };
 
 }  // namespace gmmfast

@@ -39,6 +39,7 @@ class Points {
   template <class Sink>
   GMMFAST_INLINE void measure(Tile<T>& tile, Index strip, const Sink& sink) const {
     const T* values = values_.data();
+    if (along_features_) tile.view(size_ <= kFewComponents);
     sum_squares(
         tile, strip, along_features_, size_, [=](Vec<T> x, auto of) { return x - of(values); },
         sink);

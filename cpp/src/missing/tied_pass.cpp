@@ -77,13 +77,15 @@ class TiedBlock {
     const auto* completed = reinterpret_cast<const Vec<T>*>(completed_.data());
     const Vec<T>* origin = completed + kTileRows * stride_ / kLanes<T>;
     ReadAhead idle;
-    const RowMoments<T> firsts(each_, completed, shares, std::numeric_limits<T>::epsilon(), idle);
+    const RowMoments<T> firsts(each_, RowView<T>::packed(completed, each_.n_features), shares,
+                               std::numeric_limits<T>::epsilon(), idle);
     for (Index k = 0; k < n_components_; ++k) firsts.add(k, origin, each + k * each_.size());
     for (Index r = 0; r < tile.count; ++r) {
       if (weights->values()[r] > 0)
         shift_gaps(r, shares.scales->values()[r], weights->values()[r], overall);
     }
-    RowMoments<T>(overall_, completed, all, 0, idle).add(0, origin, overall);
+    RowMoments<T>(overall_, RowView<T>::packed(completed, each_.n_features), all, 0, idle)
+        .add(0, origin, overall);
   }
 
   /// Fills `completed_`, and `by_row_` with the corrections. Adds the gaps' own covariance.
