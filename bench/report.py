@@ -16,7 +16,7 @@ MOST_ROWS = 20
 
 INTRODUCTION = f"""# Performance
 
-`python -m bench.report` measures everything here and rewrites this page, in about twenty minutes.
+`python -m bench.report` measures everything here and rewrites this page, in about half an hour.
 It needs `pip install -r bench/requirements.txt`, and nothing else running.
 
 ![Speed-up over the fastest peer, for every case below]({CHART})
@@ -43,14 +43,22 @@ class Section(NamedTuple):
 
 
 EM = "bench.race mixture --turns 2 --libraries gmmfast"
+QUALITY = "bench.quality --further 500 --group"
+WIDE = ("50000,256,3", "120000,128,2", "20000,768,4", "280000,57,4", "2000,100,3")
 LLOYD = "bench.race kmeans --turns 1"
 SECTIONS = {
     "em": Section("EM iteration", f"{EM},onedal"),
     "em-random": Section("EM, random shapes", f"{EM},onedal --random 14 --odd --seed SEED"),
     "em-real": Section("EM, real data", f"{EM},onedal --real"),
+    "em-wide": Section(
+        "EM, wide rows and few diagonal components",
+        f"{EM},onedal " + " ".join(f"--shape {shape},diag" for shape in WIDE),
+    ),
     "em-builds": Section("EM with AVX2, and on one thread", f"{EM},gmmfast:avx2,gmmfast:1thread"),
     "em-types": Section("EM, tied and spherical", f"{EM} --covariance tied --covariance spherical"),
     "defaults": Section("Default mixture fit, real data", "bench.quality"),
+    "defaults-held-out": Section("Default mixture fit, held-out data", f"{QUALITY} held-out"),
+    "defaults-synthetic": Section("Default mixture fit, synthetic data", f"{QUALITY} synthetic"),
     "kmeans": Section("k-means iterations", LLOYD),
     "kmeans-random": Section("k-means, random shapes", f"{LLOYD} --random 6 --seed SEED"),
     "kmeans-real": Section("k-means, real data", f"{LLOYD} --real"),
@@ -64,6 +72,7 @@ SECTIONS = {
     "distribution": Section("Methods of Mixture", "bench.race distribution --turns 2"),
     "missing": Section("Missing values", "bench.missing"),
     "stream": Section("A stream larger than memory", "bench.streams chunks --iterations 3"),
+    "stream-kmeans": Section("Streamed k-means", "bench.streams chunks --model kmeans"),
     "dask": Section("Dask", "bench.streams dask --iterations 3"),
     "scale": Section("Memory and growth", "bench.scale"),
 }

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from .datasets import DATASETS, HELD_OUT
+from .datasets import GROUPS
 from .fits import Fit, dithered, with_gmmfast, with_sklearn
 
 HEADINGS = (
@@ -18,9 +18,9 @@ HEADINGS = (
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.quality", description=__doc__)
-    known = DATASETS | HELD_OUT
+    known = {name: entry for group in GROUPS.values() for name, entry in group.items()}
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}")
-    parser.add_argument("--held-out", action="store_true", help="the sets not used for tuning")
+    parser.add_argument("--group", choices=GROUPS, default="tuned", help="in place of names")
     parser.add_argument("--first-seed", type=int, default=0, help="of gmmfast's five")
     parser.add_argument("--further", type=int, default=2000, help="plain iterations after a fit")
     options = parser.parse_args()
@@ -32,7 +32,7 @@ def main() -> None:
 
     print(f"| {' | '.join(HEADINGS)} |\n| --- |{' ---: |' * (len(HEADINGS) - 1)}")
     speed_ups, n_as_good = [], 0
-    for name in options.names or (HELD_OUT if options.held_out else DATASETS):
+    for name in options.names or GROUPS[options.group]:
         load, n_components = known[name]
         X = load()
         peer = run(theirs, with_sklearn, range(10))
