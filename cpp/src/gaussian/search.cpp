@@ -25,16 +25,6 @@ constexpr Index kMoveSteps = 4;
 constexpr Index kPlayOffSteps = 8;
 constexpr Index kMostFailures = 2;
 
-/// Enough rows to tell the optima apart, and few enough that the search costs some full passes.
-Index subsample_size(const Problem& problem) {
-  const MixtureShape& shape = problem.shape;
-  const Index d = shape.n_features;
-  const Index rows_per_component =
-      shape.covariance_type == CovarianceType::full ? d * (d + 3) + 60 : 100;
-  const Index share = std::min<Index>(problem.source->sample_rows().n_samples / 16, 50'000);
-  return std::max({Index{2000}, shape.n_components * rows_per_component, share});
-}
-
 /// Keeps the best `count` distinct valid contenders, best first.
 void keep_best(std::vector<Contender>& contenders, Index count) {
   std::vector<Contender> kept;
@@ -234,46 +224,11 @@ Contender search(const Problem& problem, Effort effort, Random random, const Tea
   return std::move(contenders[0]);
 }
 
-/// The problem itself; or, if it has many rows, the same on a subsample.
-class SmallProblem {
- public:
-  SmallProblem(const Problem& whole, Random random, const Team& team)
-      : whole_(&whole), problem_(whole) {
-    const Index size = subsample_size(whole);
-    if (n_rows(whole) <= 2 * size) return;
-    const Subsample& subsample = subsample_.emplace(whole, size, random, team);
-    // Weights that rest on a few rows leave nothing to gain from a sample.
-    if (subsample.source().sample_rows().n_samples <= size / 2) return;
-    problem_.source = &subsample.source();
-    problem_.columns = &subsample.columns();
-  }
-
-  [[nodiscard]] const Problem& problem() const { return problem_; }
-
-  [[nodiscard]] Effort effort() const {
-    return effort_for(problem_.shape,
-                      static_cast<double>(n_rows(*whole_)) / static_cast<double>(n_rows(problem_)));
-  }
-
-  /// Without a subsample's floors: a component that collapsed on few rows may be healthy on all.
-  [[nodiscard]] Estimate for_all_rows(Estimate estimate) const {
-    if (problem_.source == whole_->source) return estimate;
-    return {std::move(estimate.mixture)};
-  }
-
- private:
-  static Index n_rows(const Problem& problem) { return problem.source->sample_rows().n_samples; }
-
-  const Problem* whole_;
-  Problem problem_;
-  std::optional<Subsample> subsample_;
-};
-
 }  // namespace
 
 Estimate search_start(const Problem& problem, Random random, const Team& team) {
   const SmallProblem small(problem, random.fork(-1), team);
-  Contender best = search(small.problem(), small.effort(), random, team);
+  Contender best = search(small.problem(), effort_for(problem.shape, small.ratio()), random, team);
   if (best.is_valid()) return small.for_all_rows(std::move(best.estimate));
   // This shows the user why every fit failed, unless it is luckier.
   EmStep step(problem, team);
@@ -284,7 +239,7 @@ std::vector<Estimate> search_healthy_starts(const Problem& problem,
                                             const GaussianMixtureFit& collapsed, Random random,
                                             const Team& team) {
   const SmallProblem small(problem, random.fork(-1), team);
-  const Effort effort = small.effort();
+  const Effort effort = effort_for(problem.shape, small.ratio());
   const Contender leader{{collapsed.mixture, {}, {}, collapsed.degenerate}};
   const auto start = [&](Index i, EmStep& step) {
     // Only odd attempts plant a component on an outlier, which invites a collapse.
@@ -302,6 +257,7 @@ std::vector<Estimate> search_healthy_starts(const Problem& problem,
     if (n_steps > 0) carry_on(small.problem(), contenders, n_steps, team, kFineTolerance);
   }
   std::vector<Estimate> starts;
+  starts.reserve(contenders.size());
   for (Contender& contender : contenders)
     starts.push_back(small.for_all_rows(std::move(contender.estimate)));
   return starts;

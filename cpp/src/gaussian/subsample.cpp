@@ -17,6 +17,18 @@ constexpr Index kStrata = 48;
 /// Of the sample's size: how many rows each stratum keeps, if it has them.
 constexpr double kStratumShare = 1.0 / 32;
 
+/// Enough rows to tell the optima apart, and few enough that the search costs some full passes.
+Index subsample_size(const Problem& problem) {
+  const MixtureShape& shape = problem.shape;
+  const Index d = shape.n_features;
+  const Index rows_per_component =
+      shape.covariance_type == CovarianceType::full ? d * (d + 3) + 60 : 100;
+  const Index share = std::min<Index>(problem.source->sample_rows().n_samples / 16, 50'000);
+  return std::max({Index{2000}, shape.n_components * rows_per_component, share});
+}
+
+Index n_rows(const Problem& problem) { return problem.source->sample_rows().n_samples; }
+
 Rows some_of(const Rows& rows, RowRange range) {
   Rows part = rows;
   part.data =
@@ -143,6 +155,26 @@ Rows Subsample::copy(const Dataset& rows, const std::vector<Index>& chosen, cons
   });
   view.weights = weights_.data();
   return view;
+}
+
+SmallProblem::SmallProblem(const Problem& whole, Random random, const Team& team)
+    : whole_(&whole), problem_(whole) {
+  const Index size = subsample_size(whole);
+  if (n_rows(whole) <= 2 * size) return;
+  const Subsample& subsample = subsample_.emplace(whole, size, random, team);
+  // Weights that rest on a few rows leave nothing to gain from a sample.
+  if (subsample.source().sample_rows().n_samples <= size / 2) return;
+  problem_.source = &subsample.source();
+  problem_.columns = &subsample.columns();
+}
+
+double SmallProblem::ratio() const {
+  return static_cast<double>(n_rows(*whole_)) / static_cast<double>(n_rows(problem_));
+}
+
+Estimate SmallProblem::for_all_rows(Estimate estimate) const {
+  if (problem_.source == whole_->source) return estimate;
+  return {std::move(estimate.mixture)};
 }
 
 }  // namespace gmmfast

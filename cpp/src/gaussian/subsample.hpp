@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -28,6 +29,23 @@ class Subsample {
   std::vector<double> weights_;
   MemorySource source_;
   Columns columns_;
+};
+
+/// The problem itself; or, if it has many rows, the same on a subsample.
+class SmallProblem {
+ public:
+  SmallProblem(const Problem& whole, Random random, const Team& team);
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  /// How many rows the whole has for each of these.
+  [[nodiscard]] double ratio() const;
+  /// Without a subsample's floors: a component that collapsed on few rows may be healthy on all.
+  [[nodiscard]] Estimate for_all_rows(Estimate estimate) const;
+
+ private:
+  const Problem* whole_;
+  Problem problem_;
+  std::optional<Subsample> subsample_;
 };
 
 }  // namespace gmmfast

@@ -20,7 +20,7 @@ class Buffer {
  public:
   /// Room for `count` values. What the buffer held before may be lost.
   T* reserve(Index count) {
-    if (count > capacity_) {
+    if (count > capacity_ || data_ == nullptr) {
       // Aligning by hand keeps small buffers on malloc's fast path, which aligned_alloc leaves.
       std::size_t bytes = count * sizeof(T) + kCacheLine;
       storage_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
