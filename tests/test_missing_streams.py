@@ -83,6 +83,21 @@ def test_a_column_that_the_sample_misses():
     assert model.covariances_[0, 2, 2] > 0.1 * X[seen, 2].var()
 
 
+@pytest.mark.parametrize("covariance_type", ["full", "tied", "diag"])
+@pytest.mark.parametrize("is_start_given", [False, True])
+def test_a_constant_column_with_gaps_gets_its_floor(covariance_type, is_start_given):
+    groups, centres = sorted_groups(N_ROWS // 2, 2)
+    X = with_gaps(np.column_stack([groups, np.full(N_ROWS, 3.0)]), 0.1)
+    given = {"init_params": start_for(np.nan_to_num(X, nan=3), 2, covariance_type)}
+    for rows in (X, chunks_of(X)):
+        model = marginalizing(
+            2, covariance_type=covariance_type, order="mean", **(given if is_start_given else {})
+        ).fit(rows)
+        assert not model.degenerate_.any()
+        np.testing.assert_allclose(model.means_[:, :2], centres, atol=0.2)
+        assert 1e-6 < model.mixture_.marginal(2).overall_covariance().item() < 1e-4
+
+
 def test_a_large_memory_map_is_streamed(tmp_path, monkeypatch):
     monkeypatch.setattr("gmmfast._streams.sources._SLICE_VALUES", 400)
     X, start = awkward_gaps(), start_for(WHOLE, 3)

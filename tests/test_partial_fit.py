@@ -121,6 +121,18 @@ def test_batches_of_one_row_find_every_group(kind):
     assert np.abs(locations(model) - centres).max() < 0.4
 
 
+@pytest.mark.parametrize("n_rows", [3, 4, 7])
+@pytest.mark.parametrize("has_gap", [False, True])
+def test_a_tiny_first_batch_keeps_its_floors(covariance_type, dtype, n_rows, has_gap):
+    for seed in range(10):
+        X = np.random.default_rng(seed).standard_normal((n_rows, 2)).astype(dtype)
+        X[1, 0] = np.nan if has_gap else X[1, 0]
+        model = GaussianMixture(
+            4, covariance_type=covariance_type, missing="marginalize", random_state=0
+        )
+        assert model.partial_fit(X).precisions_.max() < 1e12
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_it_continues_after_fit(kind):
     X, _ = sorted_groups(500)

@@ -46,7 +46,11 @@ std::vector<char> dependent_columns(const Problem& problem, const Mixture& mixtu
 class FloorSetter {
  public:
   FloorSetter(const Problem& problem, Estimate& estimate, const Team& team)
-      : columns_(problem.columns), shape_(problem.shape), estimate_(&estimate), team_(team) {}
+      : columns_(problem.columns),
+        has_gaps_(!problem.source->is_complete()),
+        shape_(problem.shape),
+        estimate_(&estimate),
+        team_(team) {}
 
   [[nodiscard]] bool has_floor(Index k, Index j) const {
     return !estimate_->floors.empty() && estimate_->floors[k * shape_.n_variances() + j] > 0;
@@ -72,7 +76,8 @@ class FloorSetter {
   [[nodiscard]] bool is_spike(Index j, double variance) const {
     const bool within = all_columns_of(
         j, [&](Index i) { return columns_->is_within_spacing(i, variance, kSpikeShare, team_); });
-    return within && variance <= spike_variance(j);
+    // Gaps hand on a share of the old variance, so a constant column's shrinks but never vanishes.
+    return within && (variance <= spike_variance(j) || (has_gaps_ && overall_variance(j) == 0));
   }
 
   [[nodiscard]] double overall_variance(Index j) const {
@@ -132,6 +137,7 @@ class FloorSetter {
   }
 
   const Columns* columns_;
+  bool has_gaps_;
   MixtureShape shape_;
   Estimate* estimate_;
   Team team_;

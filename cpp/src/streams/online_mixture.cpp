@@ -177,11 +177,14 @@ GaussianMixtureFit update_gaussian_mixture(const Rows& batch, const GaussianMixt
   Supervisor supervisor(execution);
   const Team team(supervisor);
   const OnlineBatch rows(batch, options, team);
-  const OnlineSource source(rows, options, weight_seen);
   GaussianMixtureOptions one_step = options;
   one_step.tol = 0;
   one_step.max_iter = 1;
   one_step.resumes = true;
+  // A first batch is all the data, so it gets a fit's floors. There are no earlier ones to keep.
+  if (weight_seen == 0 && !options.variational)
+    return fit_gaussian_mixture(Dataset(batch), one_step, team);
+  const OnlineSource source(rows, options, weight_seen);
   GaussianMixtureFit fit = fit_gaussian_mixture(source, one_step, team);
   fit.trace.objectives = {source.mean_log_density()};
   return fit;

@@ -280,6 +280,8 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
             }
             if weight_seen > 0:
                 weight_seen = np.sum(fitted.mean_precision_ - fitted.mean_precision_prior_)
+        if weight_seen == 0:
+            rows, weights = self._enough(rows, weights)
         result = _native.core.update_gaussian_mixture(
             rows, weights, settings, weight_seen, self._threads()
         )
