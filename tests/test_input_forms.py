@@ -107,7 +107,9 @@ def ridge_with(coefficients):
 
 
 @pytest.mark.usefixtures("instruction_set")
-@pytest.mark.parametrize("shape", [(3, 5), (3, 37), (301, 1), (301, 11), (301, 37)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(3, 5), (3, 37), (301, 1), (301, 11), (301, 16), (301, 37)], ids=str
+)
 @pytest.mark.parametrize("n_targets", [1, 2])
 @pytest.mark.filterwarnings("ignore:X has feature names")
 def test_layouts_for_regression(shape, n_targets, dtype):

@@ -61,13 +61,13 @@ bool StoredRows::is_column_major() const {
          (view.n_samples > 1 && std::abs(view.row_stride) < std::abs(view.column_stride));
 }
 
-RowReader::RowReader(const StoredRows& rows) : stored_(rows), shape_(rows.view) {
+RowReader::RowReader(const StoredRows& rows, Index piece_values)
+    : stored_(rows), shape_(rows.view), piece_values_(piece_values) {
   shape_.from_integers = rows.integers.has_value();
 }
 
 Index RowReader::piece_rows() const {
-  constexpr Index kValues = 16'384;
-  return round_up(ceil_div(kValues, shape_.n_features), kStripRows<float>);
+  return round_up(ceil_div(piece_values_, shape_.n_features), kStripRows<float>);
 }
 
 Dataset RowReader::converted(RowRange piece) const {

@@ -10,7 +10,11 @@ namespace gmmfast {
 /// in cache: writing a whole copy to fresh pages takes longer than most predictions.
 class RowReader {
  public:
-  explicit RowReader(const StoredRows& rows);
+  static constexpr Index kLargePiece = 16'384;
+  /// Stays in the first-level cache. For work so light that reading the piece again would show.
+  static constexpr Index kSmallPiece = 2048;
+
+  explicit RowReader(const StoredRows& rows, Index piece_values = kLargePiece);
   explicit RowReader(const Dataset& rows) : stored_(rows), shape_(rows) {}
 
   /// For all but reading values.
@@ -35,6 +39,7 @@ class RowReader {
 
   StoredRows stored_;
   Dataset shape_;
+  Index piece_values_ = kLargePiece;
 };
 
 }  // namespace gmmfast

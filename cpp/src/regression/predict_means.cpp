@@ -23,6 +23,7 @@ class Means {
     constexpr Index kLongRow = 24;
     const Index n_targets = std::ssize(intercepts_);
     const bool long_rows = reader_.shape().n_features >= kLongRow;
+    const bool whole_squares = reader_.shape().n_features % kLanes<double> == 0;
     reader_.read(block, [&](const Rows& rows, RowRange range, Index first) {
       double* out = destination_ + first * n_targets;
       with_storage<double>(rows, [&](const auto* data) {
@@ -30,7 +31,7 @@ class Means {
           one_by_one(rows, range, out);
         } else if (n_targets == 1 && rows.row_stride == 1) {
           by_columns(rows, data, range, out);
-        } else if (n_targets == 1 && long_rows && rows.column_stride == 1) {
+        } else if (n_targets == 1 && (long_rows || whole_squares) && rows.column_stride == 1) {
           by_squares<true>(rows, data, range, out);
         } else if (n_targets == 1 && long_rows &&
                    std::abs(rows.column_stride) < std::abs(rows.row_stride)) {
@@ -144,7 +145,8 @@ class Means {
 
 void predict_means(std::span<const double> coefficients, std::span<const double> intercepts,
                    const StoredRows& rows, double* destination, const Execution& execution) {
-  const RowReader reader(rows);
+  const RowReader reader(rows,
+                         rows.is_column_major() ? RowReader::kLargePiece : RowReader::kSmallPiece);
   const Dataset& shape = reader.shape();
   const Index n_targets = std::ssize(intercepts);
   if (n_targets < 1 || std::ssize(coefficients) != n_targets * shape.n_features) {
