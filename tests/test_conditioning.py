@@ -1,5 +1,7 @@
 """Marginals, conditionals, moments and quantiles of a Mixture, against dense SciPy."""
 
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,6 +122,7 @@ def test_columns_by_name():
         (lambda: NAMED.regress(0, [1, np.nan]), "NaN.* row 1"),
         (lambda: NAMED.regress(0, np.ones((5, 2))), "2 features"),
         (lambda: NAMED.impute(np.ones((5, 2))), "2 features"),
+        (lambda: NAMED.impute([[0, 0, np.nan], [0, np.inf, 0]]), "infinity at row 1, column 1"),
         (lambda: NAMED.cdf(0), "1 feature"),
         (lambda: LUMPY.cdf([0, np.nan]), "NaN at position 1"),
         (lambda: LUMPY.ppf(1.5), "between 0 and 1"),
@@ -137,6 +140,17 @@ def tail(function, x):
     )
 
 
+@pytest.mark.usefixtures("instruction_set")
+def test_cdf_of_one_component_is_erfc_to_the_last_digits():
+    unit = Mixture(1, 0, 1)
+    x = np.random.default_rng(0).uniform(-37.4, 9, 20_001)
+    expected = [math.erfc(-value * (1 / math.sqrt(2))) / 2 for value in x]
+    np.testing.assert_allclose(unit.cdf(x), expected, rtol=3e-15)
+    assert unit.cdf([-1e300, -39, 0, 9, 1e300]).tolist() == [0, 0, 0.5, 1, 1]
+    assert unit.cdf(-38) > 0
+
+
+@pytest.mark.usefixtures("instruction_set")
 def test_cdf_keeps_its_digits_in_the_tail():
     x = np.linspace(-110, 10, 241)
     np.testing.assert_allclose(LUMPY.cdf(x), tail(norm.cdf, x), rtol=1e-12)

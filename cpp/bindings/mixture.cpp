@@ -56,17 +56,14 @@ py::object score(const py::str& covariance_type, const Doubles& weights, const D
   return Doubles(summary.size(), summary.data());
 }
 
-py::tuple impute_rows(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
-                      const Doubles& precisions_cholesky, const py::array& x, bool with_deviations,
-                      int n_threads) {
+py::array impute_rows(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
+                      const Doubles& precisions_cholesky, const py::array& x, int n_threads) {
   const MixtureView mixture = to_view(covariance_type, weights, means, precisions_cholesky);
   const Rows rows = to_rows(x);
   py::array completed(x.dtype(), Shape{rows.n_samples, rows.n_features});
-  py::array deviations(x.dtype(), Shape{with_deviations ? rows.n_samples : 0, rows.n_features});
   void* values = completed.mutable_data();
-  void* spreads = with_deviations ? deviations.mutable_data() : nullptr;
-  without_gil([&] { impute(mixture, rows, values, spreads, to_execution(n_threads)); });
-  return py::make_tuple(completed, deviations);
+  without_gil([&] { impute(mixture, rows, values, to_execution(n_threads)); });
+  return completed;
 }
 
 py::tuple regress_rows(const py::str& covariance_type, const Doubles& weights, const Doubles& means,

@@ -48,10 +48,9 @@ def impute(
     means: Floats,
     precisions_cholesky: Floats,
     x: Floats,
-    with_deviations: bool,
     n_threads: int,
     /,
-) -> tuple[Floats, Floats]: ...
+) -> Floats: ...
 
 _Elementwise: TypeAlias = Callable[[str, Floats, Floats, Floats, Floats, int], Doubles]
 

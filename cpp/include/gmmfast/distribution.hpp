@@ -8,9 +8,8 @@
 namespace gmmfast {
 
 /// Copies the rows to `completed`, with each NaN replaced by its mean given the rest of its row.
-/// `deviations`, unless null, gets the standard deviations about those means, and zero for values
-/// that were observed. Both are C-ordered, and have the rows' shape and precision.
-void impute(const MixtureView& mixture, const Rows& rows, void* completed, void* deviations,
+/// It is C-ordered, and has the rows' shape and precision.
+void impute(const MixtureView& mixture, const Rows& rows, void* completed,
             const Execution& execution = {});
 
 /// Each component's linear model of some outputs, given the features of a mixture.

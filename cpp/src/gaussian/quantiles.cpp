@@ -5,8 +5,10 @@
 #include <numbers>
 #include <numeric>
 
+#include "blocks.hpp"
 #include "errors.hpp"
 #include "gaussian/covariance.hpp"
+#include "gaussian/erfc.hpp"
 #include "gaussian/scoring.hpp"
 #include "gmmfast/distribution.hpp"
 
@@ -37,10 +39,17 @@ class Tail {
     }
   }
 
-  [[nodiscard]] double probability(double x) const {
-    double sum = 0;
-    for (const auto& [weight, mean, scale] : components_)
-      sum += weight * (std::erfc((mean - x) * scale) / 2);
+  /// Of one value, or of a vector of them.
+  template <class Values>
+  [[nodiscard]] Values probability(Values x) const {
+    Values sum{};
+    for (const auto& [weight, mean, scale] : components_) {
+      if constexpr (std::is_same_v<Values, double>) {
+        sum += weight * (std::erfc((mean - x) * scale) / 2);
+      } else {
+        sum += weight * (lane_erfc((mean - x) * scale) / 2);
+      }
+    }
     return sum / total_;
   }
 
@@ -98,9 +107,15 @@ void cdf(const MixtureView& mixture, std::span<const double> x, double* probabil
     if (std::isnan(x[i])) reject("x contains NaN at position ", i, ".");
   }
   Supervisor supervisor(execution);
-  Team(supervisor)
-      .for_each(std::ssize(x), kCyclesPerComponent * static_cast<double>(mixture.n_components),
-                [&](Index i) { probabilities[i] = lower.probability(x[i]); });
+  constexpr Index kWidth = kLanes<double>;
+  const double cycles = kCyclesPerComponent * static_cast<double>(mixture.n_components) / kWidth;
+  Blocks(std::ssize(x), cycles, kWidth).for_each(Team(supervisor), [&](RowRange block) {
+    block.in_pieces(kWidth, [&](RowRange piece) {
+      const auto count = static_cast<int>(piece.count);
+      store_first(probabilities + piece.first,
+                  lower.probability(load_first<double>(&x[piece.first], count)), count);
+    });
+  });
 }
 
 void quantiles(const MixtureView& mixture, std::span<const double> probabilities, double* x,

@@ -103,6 +103,11 @@ GMMFAST_INLINE V lane_log2(V a) {
 }
 
 template <class V>
+GMMFAST_INLINE V lane_exp(V a) {
+  return Eigen::internal::pexp(a);
+}
+
+template <class V>
 GMMFAST_INLINE V lane_cos(V a) {
   return Eigen::internal::pcos(a);
 }

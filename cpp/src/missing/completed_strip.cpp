@@ -15,6 +15,11 @@ constexpr int kWidth = kLanes<double>;
 
 /// Rows of one run that are completed side by side, to share loads and hide latency.
 constexpr int kTogether = 6;
+static_assert(CompletedStrip::kRows % kTogether == 0);
+
+GMMFAST_INLINE Lanes less_exponent(Lanes log2_term, Lanes whitened) {
+  return mul_subtract_from(whitened * (std::numbers::log2e / 2), whitened, log2_term);
+}
 
 /// Solves L Lᵀ x = b in place for (size, Count) right-hand sides, in the rows from `first` on; b
 /// must be zero before them. L is a packed lower triangle with the reciprocals of its diagonal.
@@ -63,6 +68,34 @@ void complete_rows(const Lanes* precisions, Index n_features, const Lanes* lower
   for (Index a = 0; a < size; ++a) {
     GMMFAST_UNROLL
     for (int c = 0; c < Count; ++c) deviations[missing[a] * kStride + c] = solution[a * Count + c];
+  }
+}
+
+/// Takes the exponents of `Width` whitened features, from `first` on, off kTogether rows' terms.
+/// `factor` points at the first of their packed columns.
+template <int Width>
+GMMFAST_INLINE void subtract_panel(const Lanes* factor, Index first, const Lanes* deviations,
+                                   Lanes* terms) {
+  Lanes whitened[Width][kTogether] = {};
+  const auto add_feature = [&](Index i, int from) __attribute__((always_inline)) {
+    Lanes entries[Width];
+    GMMFAST_UNROLL
+    for (int j = from; j < Width; ++j)
+      entries[j] = in_register(factor[j * first + triangle_size(j) + i]);
+    GMMFAST_UNROLL
+    for (int r = 0; r < kTogether; ++r) {
+      const Lanes deviation = in_register(deviations[i * CompletedStrip::kRows + r]);
+      GMMFAST_UNROLL
+      for (int j = from; j < Width; ++j)
+        whitened[j][r] = mul_add(entries[j], deviation, whitened[j][r]);
+    }
+  };
+  for (Index i = 0; i < first; ++i) add_feature(i, 0);
+  GMMFAST_UNROLL
+  for (int j = 0; j < Width; ++j) {
+    add_feature(first + j, j);
+    GMMFAST_UNROLL
+    for (int r = 0; r < kTogether; ++r) terms[r] = less_exponent(terms[r], whitened[j][r]);
   }
 }
 
@@ -196,23 +229,23 @@ void CompletedStrip::complete(const Run& run, Index group) {
 void CompletedStrip::subtract_exponents(Index group, Lanes* terms) const {
   const Lanes* factor = density_->factors_.data() + group * density_->factor_size_;
   const Lanes* deviation = deviations(group);
-  constexpr double kHalfLog2E = std::numbers::log2e / 2;
-  for (Index j = 0; j < shape_.n_features; ++j) {
-    const Index n_above = shape_.has_matrices() ? j : 0;
-    Lanes whitened[kRows];
-    GMMFAST_UNROLL
-    for (int r = 0; r < kRows; ++r) whitened[r] = factor[n_above] * deviation[j * kRows + r];
-    for (Index i = 0; i < n_above; ++i) {
-      const Lanes entry = factor[i];
+  const Index d = shape_.n_features;
+  if (!shape_.has_matrices()) {
+    for (Index j = 0; j < d; ++j) {
       GMMFAST_UNROLL
       for (int r = 0; r < kRows; ++r)
-        whitened[r] = mul_add(entry, deviation[i * kRows + r], whitened[r]);
+        terms[r] = less_exponent(terms[r], factor[j] * deviation[j * kRows + r]);
     }
-    GMMFAST_UNROLL
-    for (int r = 0; r < kRows; ++r)
-      terms[r] = mul_subtract_from(whitened[r] * kHalfLog2E, whitened[r], terms[r]);
-    factor += n_above + 1;
+    return;
   }
+  const auto subtract = [&](Index first, auto width) {
+    for (int r = 0; r < kRows; r += kTogether)
+      subtract_panel<width>(factor + triangle_size(first), first, deviation + r, terms + r);
+  };
+  constexpr int kPanel = kManyRegisters ? 4 : 2;
+  Index first = 0;
+  for (; first < d % kPanel; ++first) subtract(first, std::integral_constant<int, 1>{});
+  for (; first < d; first += kPanel) subtract(first, std::integral_constant<int, kPanel>{});
 }
 
 std::span<const Lanes> CompletedStrip::conditional_covariance(const Run& run, Index group,

@@ -282,8 +282,7 @@ class Mixture:
 
     def impute(self, X: Data) -> Floats:
         """Return a copy of `X` with each NaN replaced by its mean given the rest of its row."""
-        completed = _native.core.impute(*self._density(), self._rows(X), False, 0)[0]
-        return completed.reshape(np.shape(X))
+        return _native.core.impute(*self._density(), self._rows(X), 0).reshape(np.shape(X))
 
     def overall_mean(self) -> Doubles:
         """Return the mean of the whole distribution, (n_features,)."""

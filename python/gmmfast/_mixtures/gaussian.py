@@ -141,8 +141,7 @@ class GaussianMixture(MixtureFitter):
         """Return a copy of `X` with each NaN replaced by its mean given the rest of its row."""
         mixture = self.mixture_
         rows = self._rows_like_fit(X, mixture.n_features)
-        n_threads = self._threads()
-        return _native.core.impute(*mixture._density(), rows, False, n_threads)[0]
+        return _native.core.impute(*mixture._density(), rows, self._threads())
 
     def bic(self, X: Data, sample_weight: Data = None) -> float:
         """Return the Bayesian information criterion. Lower is better."""
