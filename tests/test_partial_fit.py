@@ -153,6 +153,17 @@ def test_a_constant_column_keeps_its_floor(covariance_type):
     assert np.abs(model.precisions_).max() < 1.1 * before
 
 
+@pytest.mark.parametrize("covariance_type", ["full", "diag"])
+def test_switched_off_components_keep_the_floor_of_a_constant_column(covariance_type, dtype):
+    groups = np.random.default_rng(0).permutation(sorted_groups(300, 2)[0])
+    X = np.column_stack([groups, np.full(len(groups), 3)]).astype(dtype)
+    model = BayesianGaussianMixture(8, covariance_type=covariance_type, random_state=0).fit(X)
+    floors = model.mixture_.marginal(2).covariances
+    for batch in np.split(X, 20):
+        model.partial_fit(batch)
+    np.testing.assert_allclose(model.mixture_.marginal(2).covariances, floors, rtol=1e-3)
+
+
 def test_fixed_parameters_stay(X):
     start = start_for(X, 3)
     for given in ({"init_params": start}, {"means_init": start.means}):

@@ -66,6 +66,21 @@ void remove_prior(const PriorOptions& prior, double total_weight, Mixture& mixtu
   }
 }
 
+/// A constant column's prior has no variance, and would wear the column's floor away where a
+/// component has few rows. Returns the prior's covariance with that floor in its place.
+std::vector<double> floored_prior(const GaussianMixtureOptions& options, const PriorOptions& prior,
+                                  Index n_features) {
+  const MixtureShape shape{options.covariance_type, options.n_components, n_features};
+  std::vector<double> covariance = copy_of(prior.covariance);
+  if (options.reg_covar || std::ssize(covariance) != shape.covariance_size()) return covariance;
+  for (Index j = 0; j < shape.n_variances(); ++j) {
+    const Index entry = variance_index(shape, 0, j);
+    if (covariance[entry] == 0)
+      covariance[entry] = prior.degrees_of_freedom.value_or(0) * options.covariances_init[entry];
+  }
+  return covariance;
+}
+
 /// The shares, means and covariances of the earlier rows themselves, without ridge or prior.
 Mixture earlier_moments(const GaussianMixtureOptions& options, Index n_features, double weight) {
   Mixture moments{{options.covariance_type, options.n_components, n_features},
@@ -184,7 +199,10 @@ GaussianMixtureFit update_gaussian_mixture(const Rows& batch, const GaussianMixt
   // A first batch is all the data, so it gets a fit's floors. There are no earlier ones to keep.
   if (weight_seen == 0 && !options.variational)
     return fit_gaussian_mixture(Dataset(batch), one_step, team);
-  const OnlineSource source(rows, options, weight_seen);
+  std::vector<double> prior_covariance;
+  if (auto& prior = one_step.variational)
+    prior->covariance = prior_covariance = floored_prior(options, *prior, batch.n_features);
+  const OnlineSource source(rows, one_step, weight_seen);
   GaussianMixtureFit fit = fit_gaussian_mixture(source, one_step, team);
   fit.trace.objectives = {source.mean_log_density()};
   return fit;
