@@ -77,6 +77,7 @@ def test_missing_values(covariance_type):
     spread = em_steps(lazy(gappy), start, 2, missing="marginalize")
     assert_same_fit(spread, em_steps(gappy, start, 2, missing="marginalize"))
     assert_close(spread.bic(lazy(gappy)), spread.bic(gappy), SAME_FIT)
+    np.testing.assert_array_equal(spread.impute(lazy(gappy)).compute(), spread.impute(gappy))
 
 
 def test_mixture_equals_the_fit_in_memory(covariance_type):

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from gmmfast import BayesianGaussianMixture, BayesianRidge, KMeans, fit_batch
+from gmmfast import BayesianGaussianMixture, BayesianRidge, KMeans, Mixture, fit_batch
 from support import assert_close, assert_same_bits, locations, overlapping, plain_em, uneven_weights
 
 NAMES = ["a", "b", "c", "d"]
@@ -169,6 +169,12 @@ def test_missing_values_in_columns_of_objects(marker, X):
     frame = pd.DataFrame(X, dtype=object)
     frame.iloc[::7, 1], X[::7, 1] = marker, np.nan
     assert_same_bits(*(plain_em(2, missing="marginalize").fit(rows) for rows in (frame, X)))
+
+
+def test_polars_columns_of_nulls_and_of_booleans_with_nulls():
+    mixture = Mixture([1], [[5, 6, 7]], [1], "spherical")
+    frame = pl.DataFrame({"a": [1.5, None], "b": [None, None], "c": [None, True]})
+    assert mixture.impute(frame).tolist() == [[1.5, 6, 7], [5, 6, 1]]
 
 
 def test_weights_for_listed_datasets(make, X):

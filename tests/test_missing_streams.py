@@ -44,6 +44,7 @@ def test_chunks_equal_the_fit_in_memory(covariance_type, weighted):
         expected = getattr(memory, name)(X, sample_weight=weights)
         assert_close(getattr(memory, name)(chunks), expected, SAME_FIT, name)
     assert_close(memory.predict_proba(chunks), memory.predict_proba(X), SAME_FIT)
+    np.testing.assert_array_equal(memory.impute(chunks), memory.impute(X), strict=True)
     # Both know the same weight of earlier rows.
     assert_same_fit(streamed.partial_fit(X[:300]), memory.partial_fit(X[:300]))
 

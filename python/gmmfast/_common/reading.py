@@ -51,8 +51,10 @@ def unwrapped(values: Data, name: str) -> NDArray[Any]:
     if polars and isinstance(values, polars.DataFrame):
         # polars would turn dates into numbers without a word.
         for column, dtype in values.schema.items():
-            if not (dtype.is_numeric() or dtype == polars.Boolean):
+            if not (dtype.is_numeric() or dtype in (polars.Boolean, polars.Null)):
                 raise ValueError(f"Column {column!r} of {name} must hold numbers, but is {dtype}.")
+            if dtype == polars.Boolean and values[column].null_count():
+                values = values.cast({column: polars.Float64})  # Or a null would arrive as None.
     try:
         only_dlpack = hasattr(values, "__dlpack__") and not hasattr(values, "__array__")
         array = np.from_dlpack(values) if only_dlpack else np.asarray(values)

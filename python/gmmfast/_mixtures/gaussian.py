@@ -9,6 +9,7 @@ from .. import _native
 from .._common import options
 from .._common.parameters import Layout, factorised, fixed_marks, normalised, shaped
 from .._distribution.mixture import MISSING, Mixture
+from .._streams.sources import as_stream
 from .._types import Auto, Data, Floats, RandomSource
 from .fitting import MixtureFitter
 from .scoring import TOTALS
@@ -140,6 +141,9 @@ class GaussianMixture(MixtureFitter):
     def impute(self, X: Data) -> Floats:
         """Return a copy of `X` with each NaN replaced by its mean given the rest of its row."""
         mixture = self.mixture_
+        if stream := as_stream(X, None, self.n_threads):
+            completed: Floats = stream.map_rows(self, GaussianMixture.impute)
+            return completed
         rows = self._rows_like_fit(X, mixture.n_features)
         return _native.core.impute(*mixture._density(), rows, self._threads())
 
