@@ -88,6 +88,9 @@ bool TiedGaps::read(const Rows& rows, Index row) {
   Index count = 0;
   bool is_new = false;
   with_storage<double>(rows, [&](const auto* data) {
+    constexpr Index kRowsAhead = 8;
+    if (rows.column_stride == 1)
+      prefetch(data, (row + kRowsAhead) * rows.row_stride, rows.n_features);
     // One loop over a whole word of gaps is as predictable as their number.
     RowRange{0, rows.n_features}.in_pieces(64, [&](RowRange word) {
       std::uint64_t gaps = 0;
