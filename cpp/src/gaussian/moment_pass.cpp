@@ -1,7 +1,7 @@
 #include "gaussian/moment_pass.hpp"
 
+#include <algorithm>
 #include <limits>
-#include <ranges>
 #include <vector>
 
 #include "blocks.hpp"
@@ -58,8 +58,10 @@ class MomentPass {
             {request.moment == Moment::covariances ? CovarianceType::full : CovarianceType::diag,
              n_components_, n_features_},
             request.precision)) {
-    std::ranges::set_difference(std::views::iota(Index{0}, n_components_), sharing_,
-                                std::back_inserter(apart_));
+    apart_.reserve(n_components_);
+    for (Index k = 0; k < n_components_; ++k) {
+      if (!std::ranges::binary_search(sharing_, k)) apart_.push_back(k);
+    }
     std::fill_n(anchors_.reserve(n_components_ * row_vectors_), n_components_ * row_vectors_,
                 Vec<T>{});
     for (Index k = 0; k < n_components_; ++k) {
