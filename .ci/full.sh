@@ -77,8 +77,8 @@ check_wheels() {
     (cd "$clean" && bin/python "$root/examples/quickstart.py" >/dev/null)
     "$clean/bin/python" -m pytest -p no:cacheprovider tests/test_{sklearn_parity,process,same_bits}.py
   done
-  # A processor from before AVX.
-  qemu-x86_64 -cpu Nehalem "$clean/bin/python" -c 'import gmmfast, numpy
+  # A processor from before AVX. A core type forced on NumPy's OpenBLAS would crash there.
+  env -u OPENBLAS_CORETYPE qemu-x86_64 -cpu Nehalem "$clean/bin/python" -c 'import gmmfast, numpy
 gmmfast.show_config()
 rows = numpy.random.default_rng(0).normal(size=(400, 3)) + 20 * numpy.arange(400)[:, None] % 40
 assert abs(gmmfast.GaussianMixture(2).fit(rows).weights_ - 0.5).max() < 1e-9' | grep baseline
