@@ -53,7 +53,7 @@ class Blocks {
   /// Calls visit(range) on every block.
   template <class Visit>
   void for_each(const Team& team, const Visit& visit) const {
-    team.for_work(cycles_).for_each(size(), [&](Index block) { visit(range(block)); });
+    team.for_work(cycles_).for_each_by_stretch(size(), [&](Index block) { visit(range(block)); });
   }
 
   /// Calls visit(range, partial) on every block with a zeroed partial result as long as `total`,
@@ -67,7 +67,7 @@ class Blocks {
     Buffer<double> buffer;
     double* slots = buffer.reserve(n_slots * stride);
     RowRange{0, size()}.in_pieces(n_slots, [&](RowRange wave) {
-      team.for_each(wave.count, [&](Index slot) {
+      team.for_each_by_stretch(wave.count, [&](Index slot) {
         std::fill_n(slots + slot * stride, width, 0.0);
         visit(range(wave.first + slot), slots + slot * stride);
       });

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <exception>
+#include <vector>
 
+#include "kernels/buffer.hpp"
 #include "machine.hpp"
 
 #ifdef _OPENMP
@@ -18,6 +20,20 @@ namespace {
 
 /// Unwinds the other threads once one has failed. It never reaches the caller.
 struct Abandoned : std::exception {};
+
+/// Tasks still to be taken.
+struct alignas(kCacheLine) Queue {
+  std::atomic<Index> next;
+  Index end;
+};
+
+int thread_number() {
+#ifdef _OPENMP
+  return omp_get_thread_num();
+#else
+  return 0;
+#endif
+}
 
 // libgomp's workers do not survive a fork, and the child would wait for them for ever. Dismiss
 // them beforehand; both processes start new ones when they next need them.
@@ -55,9 +71,13 @@ void Supervisor::checkpoint() {
   last_poll_ = Clock::now();
 }
 
-void Team::run_in_parallel(Index n_tasks, const std::function<void(Index)>& task) const {
+void Team::run_in_parallel(Index n_tasks, Index n_queues, const std::function<void(Index)>& task) const {
   make_forks_safe();
-  std::atomic<Index> next_task = 0;
+  std::vector<Queue> queues(n_queues);
+  for (Index q = 0; q < n_queues; ++q) {
+    queues[q].next = n_tasks * q / n_queues;
+    queues[q].end = n_tasks * (q + 1) / n_queues;
+  }
   std::atomic<int> n_working = 0;
   std::atomic_flag failed;
   std::exception_ptr failure;
@@ -76,9 +96,13 @@ void Team::run_in_parallel(Index n_tasks, const std::function<void(Index)>& task
   {
     ++n_working;
     keep_first_failure([&] {
-      for (Index i = next_task++; i < n_tasks; i = next_task++) {
-        checkpoint();
-        task(i);
+      for (Index turn = 0; turn < n_queues; ++turn) {
+        Queue& queue = queues[(thread_number() + turn) % n_queues];
+        while (queue.next.load(std::memory_order_relaxed) < queue.end) {
+          const Index i = queue.next++;
+          checkpoint();
+          if (i < queue.end) task(i);
+        }
       }
     });
     --n_working;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <thread>
 
@@ -57,14 +58,14 @@ class Team {
   /// one of the exceptions comes out.
   template <class Task>
   void for_each(Index n_tasks, const Task& task) const {
-    if (n_tasks > 1 && size() > 1) {
-      run_in_parallel(n_tasks, std::cref(task));
-      return;
-    }
-    for (Index i = 0; i < n_tasks; ++i) {
-      task(i);
-      if (i % kTasksPerCheckpoint == kTasksPerCheckpoint - 1) checkpoint();
-    }
+    run(n_tasks, Queues::one, task);
+  }
+
+  /// for_each where neighbouring tasks read neighbouring memory. Each thread has its own stretch of
+  /// them, the same in every call, and so finds its rows in its own cache. Then it helps the others.
+  template <class Task>
+  void for_each_by_stretch(Index n_tasks, const Task& task) const {
+    run(n_tasks, Queues::one_for_each_thread, task);
   }
 
   /// for_each over cheap items, grouped so that handing them out costs next to nothing.
@@ -81,7 +82,22 @@ class Team {
  private:
   static constexpr Index kTasksPerCheckpoint = 2;
 
-  void run_in_parallel(Index n_tasks, const std::function<void(Index)>& task) const;
+  enum class Queues : std::uint8_t { one, one_for_each_thread };
+
+  template <class Task>
+  void run(Index n_tasks, Queues queues, const Task& task) const {
+    if (n_tasks > 1 && size() > 1) {
+      run_in_parallel(n_tasks, queues == Queues::one ? 1 : std::min<Index>(size(), n_tasks),
+                      std::cref(task));
+      return;
+    }
+    for (Index i = 0; i < n_tasks; ++i) {
+      task(i);
+      if (i % kTasksPerCheckpoint == kTasksPerCheckpoint - 1) checkpoint();
+    }
+  }
+  void run_in_parallel(Index n_tasks, Index n_queues,
+                       const std::function<void(Index)>& task) const;
 
   Supervisor* supervisor_;
   bool alone_ = false;
