@@ -226,7 +226,6 @@ void Density<T>::scale_features(Tile<T>& tile, Column<T>* terms) const {
   const T* centres = centres_;
   const T* offsets = offsets_;
   const T* scales = factors_;
-  if (in_place_) tile.view(true);
   const auto run = [&](const auto& deviation, const auto& exponent) {
     for (Index strip = 0; strip < tile.n_strips(); ++strip, terms += n_components) {
       const auto finish = [=](Index k, int v, Vec<T> sum) {

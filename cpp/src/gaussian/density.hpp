@@ -28,8 +28,7 @@ class Density {
 
   Density(const MixtureView& mixture, Options options, const Team& team);
 
-  /// What a Tile must subtract.
-  [[nodiscard]] const T* origin() const { return origin_; }
+  [[nodiscard]] Origin<T> origin() const { return {origin_, in_place_}; }
 
   /// Writes (n_strips, n_components) terms.
   void log2_terms(Tile<T>& tile, Column<T>* terms) const;

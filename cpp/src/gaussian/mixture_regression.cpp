@@ -78,7 +78,7 @@ class Regressor {
         continue;
       }
       for (Index j = 0; j < d; ++j) {
-        const double centre = mixture_->means[k * d + j] - density_->origin()[j];
+        const double centre = mixture_->means[k * d + j] - density_->origin().values[j];
         for (int v = 0; v < kStripVectors; ++v) gaps_[j][v] = x_[j][v] - centre;
       }
       const double* slopes = &regressions_->slopes[k % mixture_->n_covariances() * n_outputs * d];

@@ -165,7 +165,7 @@ class MomentPass {
     return reinterpret_cast<T*>(anchors_.data() + k * row_vectors_);
   }
 
-  [[nodiscard]] double origin(Index j) const { return responsibilities_.origin()[j]; }
+  [[nodiscard]] double origin(Index j) const { return responsibilities_.origin().values[j]; }
 
   [[nodiscard]] Tile<T> tile_of(RowRange range, Vec<T>* row_storage = nullptr) const {
     return {rows_, {range.first, range.count}, responsibilities_.origin(), row_storage};

@@ -28,11 +28,11 @@ class Responsibilities {
       const Index padded = round_up(rows.n_features, kLanes<T>);
       T* zeros = zeros_.reserve(padded);
       std::fill_n(zeros, padded, T{0});
-      origin_ = zeros;
+      origin_ = {zeros};
     }
   }
 
-  [[nodiscard]] const T* origin() const { return origin_; }
+  [[nodiscard]] Origin<T> origin() const { return origin_; }
 
   /// Fills `tile` for the rows in `range`, packed in `x`. Returns their log-likelihood, if there
   /// is one. Both are in the data set's weight unit.
@@ -101,7 +101,7 @@ class Responsibilities {
   const Assignment* assignment_;
   std::optional<Density<T>> density_;
   Buffer<T> zeros_;
-  const T* origin_;
+  Origin<T> origin_;
 };
 
 }  // namespace gmmfast

@@ -224,8 +224,20 @@ class UpcomingRows {
       : data_(static_cast<const char*>(rows.data)),
         stride_(rows.row_stride * rows.value_bytes()),
         row_bytes_(rows.n_features * rows.value_bytes()),
-        selection_(rows.column_stride == 1 && row_bytes_ > kCacheLine / 2 ? selection
-                                                                          : RowSelection{}) {}
+        selection_(rows.column_stride == 1 && row_bytes_ > kShortBytes ? selection
+                                                                       : RowSelection{}) {}
+
+  /// Rows too short to be fetched in steps are each a cache miss, if listed from large data. This
+  /// asks for a whole batch of them.
+  static void fetch_if_short(const Rows& rows, RowSelection batch) {
+    constexpr Index kCachedBytes = Index{8} << 20;
+    const Index stride = rows.row_stride * rows.value_bytes();
+    if (batch.listed == nullptr || rows.column_stride != 1 || stride > kShortBytes ||
+        stride * rows.n_samples <= kCachedBytes)
+      return;
+    for (Index i = 0; i < batch.count; ++i)
+      prefetch(static_cast<const char*>(rows.data), batch[i] * stride, 1);
+  }
 
   /// Fetches at once what would be left after this many steps, unless the rows are so long that
   /// the processor would drop the requests.
@@ -247,6 +259,8 @@ class UpcomingRows {
   }
 
  private:
+  static constexpr Index kShortBytes = kCacheLine / 2;
+
   const char* data_ = nullptr;
   Index stride_ = 0;
   Index row_bytes_ = 0;

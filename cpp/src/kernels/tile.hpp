@@ -40,20 +40,29 @@ struct RowView {
   const T* operator[](Index row) const { return values + row * stride; }
 };
 
+/// What a Tile subtracts from its rows.
+template <class T>
+struct Origin {
+  const T* values;        ///< Zero-padded to whole vectors.
+  bool in_place = false;  ///< All are zero, and Tile::view() had better not copy the rows.
+};
+
 /// A run of rows, less an origin, in whichever of two layouts a kernel asks for. Each is packed on
 /// first use, into memory that this thread's next Tile reuses.
 template <class T>
 class Tile {
  public:
-  /// Listed rows must fit one strip. `origin` is zero-padded to whole vectors. If `row_storage` is
-  /// given, rows() goes there.
-  Tile(const Rows& source, RowSelection selection, const T* origin, Vec<T>* row_storage = nullptr)
+  /// Listed rows must fit one strip. If `row_storage` is given, rows() goes there.
+  Tile(const Rows& source, RowSelection selection, Origin<T> origin, Vec<T>* row_storage = nullptr)
       : source_(&source),
         selection_(selection),
-        origin_(origin),
+        origin_(origin.values),
+        in_place_(origin.in_place && is_viewable()),
         row_storage_(row_storage),
         ahead_(source, selection.first + selection.count,
-               selection.listed == nullptr ? selection.count : 0) {}
+               selection.listed == nullptr ? selection.count : 0) {
+    if (in_place_) ahead_.from_the_start();
+  }
 
   [[nodiscard]] Index n_strips() const { return strips_for<T>(selection_.count); }
 
@@ -84,23 +93,23 @@ class Tile {
     return rows_;
   }
 
-  /// Like rows(), but a caller whose origin is zero may ask for them where they are, if their
-  /// layout allows. Later calls get the same as the first.
-  RowView<T> view(bool in_place = false) {
-    if (view_.values != nullptr) return view_;
-    const Rows& source = *source_;
-    // What is read past a row's end then lies within the next row.
-    in_place = in_place && selection_.listed == nullptr && source.column_stride == 1 &&
-               source.value_bytes() == sizeof(T) && source.row_stride >= source.n_features &&
-               selection_.first + n_strips() * kStripRows<T> < source.n_samples &&
-               selection_.count % kStripRows<T> == 0;
-    if (!in_place) return view_ = RowView<T>::packed(rows(), source.n_features);
-    ahead_.from_the_start();
-    return view_ = {static_cast<const T*>(source.data) + selection_.first * source.row_stride,
-                    source.row_stride};
+  /// rows(); or the rows where they are, if the origin asks for that and their layout allows.
+  RowView<T> view() {
+    if (!in_place_) return RowView<T>::packed(rows(), source_->n_features);
+    return {static_cast<const T*>(source_->data) + selection_.first * source_->row_stride,
+            source_->row_stride};
   }
 
  private:
+  /// What is read past a row's end must lie within the next row.
+  [[nodiscard]] bool is_viewable() const {
+    const Rows& source = *source_;
+    return selection_.listed == nullptr && source.column_stride == 1 &&
+           source.value_bytes() == sizeof(T) && source.row_stride >= source.n_features &&
+           selection_.count % kStripRows<T> == 0 &&
+           selection_.first + selection_.count < source.n_samples;
+  }
+
   template <class Stored>
   void copy_rows(const Stored* data, Index n_rows, Index n_vectors) {
     const Index stride = source_->row_stride;
@@ -143,11 +152,11 @@ class Tile {
   const Rows* source_;
   RowSelection selection_;
   const T* origin_;
+  bool in_place_;
   Vec<T>* row_storage_;
   ReadAhead ahead_;
   Column<T>* columns_ = nullptr;
   Vec<T>* rows_ = nullptr;
-  RowView<T> view_{};
 };
 
 }  // namespace gmmfast

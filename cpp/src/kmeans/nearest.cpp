@@ -56,19 +56,12 @@ NearestCentres::NearestCentres(std::span<const double> centres, const Dataset& r
 
 bool NearestCentres::prepare(Neighbourhoods& neighbourhoods, const Team& team) const {
   const auto* screen = std::get_if<ProductScreen>(&screen_);
-  return screen != nullptr && neighbourhoods.prepare(*screen, centres_, team);
+  return screen != nullptr && neighbourhoods.prepare(*screen, centres_, all_, team);
 }
 
 void NearestCentres::find(const Dataset& source, RowSelection selection, Label* labels,
                           double* leads, Hints hints) const {
-  // The screens fetch only longer rows ahead. In large data each listed one is a cache miss.
-  constexpr Index kCachedBytes = Index{8} << 20;
-  const Index stride = source.row_stride * source.value_bytes();
-  if (selection.listed != nullptr && source.column_stride == 1 && stride <= kCacheLine / 2 &&
-      stride * source.n_samples > kCachedBytes) {
-    for (Index i = 0; i < selection.count; ++i)
-      prefetch(static_cast<const char*>(source.data), selection[i] * stride, 1);
-  }
+  UpcomingRows::fetch_if_short(source, selection);
   std::visit(
       [&]<class Screen>(const Screen& screen) {
         constexpr Index kRows = kStripRows<typename Screen::Real>;

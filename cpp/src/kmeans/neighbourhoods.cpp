@@ -43,7 +43,7 @@ bool Neighbourhoods::repays(Index set_up) const {
 }
 
 bool Neighbourhoods::prepare(const ProductScreen& screen, std::span<const double> centres,
-                             const Team& team) {
+                             std::span<const Label> labels, const Team& team) {
   if (strips_done_ > 0 && !repays(n_strips_ * n_centres_)) n_to_skip_ = pause_ *= 4;
   strips_done_ = centres_listed_ = 0;
   if (n_to_skip_ > 0) {
@@ -56,7 +56,7 @@ bool Neighbourhoods::prepare(const ProductScreen& screen, std::span<const double
                 [&](Index strip) {
                   const RowSelection all{0, n_centres_};
                   screen.lower_bounds(view, all.part(strip * kStripRows<float>, kStripRows<float>),
-                                      gaps + strip, n_strips_);
+                                      labels, gaps + strip, n_strips_);
                 });
   // The centres move less and less.
   if (std::has_single_bit(static_cast<std::size_t>(++n_prepared_))) plan_tour();

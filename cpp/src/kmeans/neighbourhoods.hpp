@@ -31,8 +31,9 @@ class Neighbourhoods {
   Neighbourhoods(const Rows& rows, Index n_centres);
 
   /// Call it before each pass. Returns whether to use the neighbourhoods in it, which depends on
-  /// the work recorded in earlier ones. No result depends on that.
-  bool prepare(const ProductScreen& screen, std::span<const double> centres, const Team& team);
+  /// the work recorded in earlier ones. No result depends on that. `labels` lists all centres.
+  bool prepare(const ProductScreen& screen, std::span<const double> centres,
+               std::span<const Label> labels, const Team& team);
   void record(Work work);
   /// False once the pass so far shows that they cost more than they save.
   [[nodiscard]] bool are_paying() const { return repays(0); }

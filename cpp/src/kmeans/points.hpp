@@ -32,14 +32,13 @@ class Points {
   [[nodiscard]] T first_feature(Index k) const { return values_[k * stride_]; }
 
   [[nodiscard]] Tile<T> tile(const Rows& rows, RowSelection selection) const {
-    return {rows, selection, origin_.data()};
+    return {rows, selection, {origin_.data(), along_features_ && size_ <= kFewComponents}};
   }
 
   /// Calls sink(k, v, squared distance) for every point k, in order, and strip vector v.
   template <class Sink>
   GMMFAST_INLINE void measure(Tile<T>& tile, Index strip, const Sink& sink) const {
     const T* values = values_.data();
-    if (along_features_) tile.view(size_ <= kFewComponents);
     sum_squares(
         tile, strip, along_features_, size_, [=](Vec<T> x, auto of) { return x - of(values); },
         sink);

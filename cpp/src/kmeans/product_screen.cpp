@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "kernels/dot_products.hpp"
 #include "kernels/row_distance.hpp"
@@ -200,18 +199,18 @@ void ProductScreen::screen(const Rows& rows, RowSelection strip, UpcomingRows ne
   }
 }
 
-void ProductScreen::lower_bounds(const Rows& rows, RowSelection strip, Column<float>* bounds,
+void ProductScreen::lower_bounds(const Rows& rows, RowSelection strip,
+                                 std::span<const Label> listed, Column<float>* bounds,
                                  Index stride) const {
   const Packed packed = pack_and_measure(rows, strip);
-  std::vector<Label> all(n_centres_);
-  std::iota(all.begin(), all.end(), 0);
-  std::vector<Column<float>> scores(n_centres_);
-  Screening<float> result{all};
-  screen_floats(packed, {}, scores.data(), result);
-  for (Index k = 0; k < n_centres_; ++k) {
+  thread_local Buffer<Column<float>> buffer;
+  Column<float>* scores = buffer.reserve(std::ssize(listed));
+  Screening<float> result{listed};
+  screen_floats(packed, {}, scores, result);
+  for (Index i = 0; i < std::ssize(listed); ++i) {
     for (int v = 0; v < kStripVectors; ++v) {
-      const Vec<float> bound = result.base[v] + scores[k][v];
-      bounds[k * stride][v] =
+      const Vec<float> bound = result.base[v] + scores[i][v];
+      bounds[listed[i] * stride][v] =
           bound > 0 ? lane_min(bound, broadcast(std::numeric_limits<float>::max())) : Vec<float>{};
     }
   }

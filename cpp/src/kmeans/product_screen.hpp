@@ -26,10 +26,10 @@ class ProductScreen {
   void screen(const Rows& rows, RowSelection strip, UpcomingRows next, Hints hints,
               Column<float>* scores, Screening<float>& result) const;
 
-  /// Writes at most the squared distances to centre k to bounds[k * stride], for every k. The
-  /// bounds are finite.
-  void lower_bounds(const Rows& rows, RowSelection strip, Column<float>* bounds,
-                    Index stride) const;
+  /// Writes at most the squared distances to centre k to bounds[k * stride], for every listed k.
+  /// The bounds are finite.
+  void lower_bounds(const Rows& rows, RowSelection strip, std::span<const Label> listed,
+                    Column<float>* bounds, Index stride) const;
 
  private:
   /// A strip in the screen's frame.

@@ -24,7 +24,7 @@ void pack_panels(const Rows& rows, RowRange range, const double* origin, Lanes* 
   const Index n_panels = panels_for(rows.n_features);
   if (n_panels == 0) return;
   range.in_pieces(kStripRows<double>, [&](RowRange strip) {
-    const Lanes* packed = Tile<double>(rows, {strip.first, strip.count}, origin).rows();
+    const Lanes* packed = Tile<double>(rows, {strip.first, strip.count}, {origin}).rows();
     for (Index panel = 0; panel < n_panels; ++panel) {
       Lanes* out = panels + panel * range.count + (strip.first - range.first);
       for (Index i = 0; i < strip.count; ++i) out[i] = packed[i * n_panels + panel];
