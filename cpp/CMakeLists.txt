@@ -28,6 +28,7 @@ set(core_sources
   src/gaussian/quantiles.cpp
   src/gaussian/quasi_newton.cpp
   src/gaussian/retrying_em.cpp
+  src/gaussian/sample_problem.cpp
   src/gaussian/sampling.cpp
   src/gaussian/scoring.cpp
   src/gaussian/search.cpp

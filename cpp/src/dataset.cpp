@@ -32,11 +32,8 @@ Dataset::Dataset(const Rows& rows) : Rows(rows) {
 }
 
 std::vector<double> Dataset::gather(const std::vector<Index>& rows) const {
-  std::vector<double> values;
-  values.reserve(rows.size() * n_features);
-  for (const Index row : rows) {
-    for (Index j = 0; j < n_features; ++j) values.push_back(at(row, j));
-  }
+  std::vector<double> values(rows.size() * n_features);
+  for (Index i = 0; i < std::ssize(rows); ++i) copy_row(rows[i], &values[i * n_features]);
   return values;
 }
 
@@ -70,6 +67,7 @@ void Dataset::require_no_underflow() const {
 }
 
 void Dataset::reject_non_finite() const {
+  if (whole != nullptr) whole->reject_non_finite();
   if (from_integers) reject("The result overflows float64. Check the scale of the parameters.");
   double largest = 0;
   Index largest_row = 0;

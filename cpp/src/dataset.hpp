@@ -18,8 +18,13 @@ struct Dataset : Rows {
   /// A power of two near the largest weight. Kernels divide by it to stay within float32's range.
   double weight_unit = 1;
   Missing missing = Missing::unsupported;  ///< Decides what `reject_non_finite` says.
-  bool from_integers = false;  ///< Then no value is to blame, and not all may be at hand.
+  bool from_integers = false;      ///< Then no value is to blame, and not all may be at hand.
+  const Dataset* whole = nullptr;  ///< If these rows were taken from others, errors name those.
 
+  template <class T>
+  void copy_row(Index row, T* destination) const {
+    for (Index j = 0; j < n_features; ++j) destination[j] = static_cast<T>(at(row, j));
+  }
   [[nodiscard]] std::vector<double> gather(const std::vector<Index>& rows) const;
   void require_features(Index expected) const;
   void require_rows_for(Index n_groups, std::string_view argument) const;

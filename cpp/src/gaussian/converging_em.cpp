@@ -73,11 +73,10 @@ void ConvergingEm::take_plain_step() {
   }
   if (n_steps_ == 0) gain = std::numeric_limits<double>::infinity();
 
-  // Slopes cost a few matrix products, and help only once the gains are small and shrink slowly.
+  // Slopes cost a few matrix products, and help only once the gains are small.
   constexpr double kSmallGain = 3e-3;
-  constexpr double kSlowRatio = 0.35;
   const bool slow = std::abs(gain) < 10 * std::max(noise(), settings_.tolerance) ||
-                    (n_steps_ > 2 && gain < kSmallGain && gain > kSlowRatio * last_gain_);
+                    (n_steps_ > 1 && gain < kSmallGain);
   std::optional<Slope> slope;
   if ((slow || slope_) && !update.widened)
     slope.emplace(next_.mixture, update.next.mixture, step_->team());

@@ -120,7 +120,7 @@ Update EmStep::operator()(const Estimate& current) {
     for (Index k = 0; k < next.n_components; ++k) {
       if (next.weights[k] >= kEmptyShare) continue;
       std::copy_n(&mixture.means[k * d], d, &next.means[k * d]);
-      if (next.covariance_type != CovarianceType::tied)
+      if (next.covariance_type != CovarianceType::tied && !variational_)
         std::copy_n(&mixture.covariances[k * size], size, &next.covariances[k * size]);
     }
     if (variational_) variational_->add_prior(next);

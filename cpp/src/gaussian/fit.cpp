@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <variant>
 
 #include "em_loop.hpp"
 #include "errors.hpp"
 #include "gaussian/floors.hpp"
 #include "gaussian/moves.hpp"
 #include "gaussian/retrying_em.hpp"
+#include "gaussian/search.hpp"
 #include "gaussian/starts.hpp"
 #include "missing/incomplete_source.hpp"
 #include "ordering.hpp"
@@ -99,28 +101,80 @@ bool is_better(const GaussianMixtureFit& a, const GaussianMixtureFit& b) {
   return rank(a) > rank(b);
 }
 
-GaussianMixtureFit fit_from(const Problem& problem, Estimate start,
-                            const GaussianMixtureOptions& options, const Team& team,
-                            const Observer<Mixture>& observer) {
-  Observer<Estimate> presenter;
-  if (observer) {
-    presenter = [&](Index iteration, double objective, const Estimate& estimate) {
-      return observer(iteration, objective,
-                      present(problem, estimate, options.order, team).mixture);
+/// EM from one start.
+class Run {
+ public:
+  Run(const Problem& problem, Estimate start, const GaussianMixtureOptions& options,
+      const Team& team, const Observer<Mixture>& observer)
+      : options_(&options),
+        observer_(&observer),
+        step_(problem, team),
+        model_(model_from(std::move(start))) {}
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run() = default;
+
+  /// Goes on to the end; or, if asked, only until a floor holds some covariance up.
+  GaussianMixtureFit go(bool pause_at_collapse = false) {
+    const auto shown = [&](Estimate estimate) {
+      return present(step_.problem(), std::move(estimate), options_->order, step_.team());
     };
+    const Observer<Estimate> watch = [&](Index iteration, double objective, const Estimate& now) {
+      if (*observer_ && (*observer_)(iteration, objective, shown(now).mixture)) return true;
+      return paused_ = pause_at_collapse && std::ranges::count(now.held, 1) > 0;
+    };
+    paused_ = false;
+    const Index most = options_->max_iter.value_or(options_->tol ? kMostPlainSteps : kMostSteps);
+    return std::visit(
+        [&](auto& model) {
+          Trace trace = iterate(model, most, step_.team(), watch);
+          if (paused_) trace.ending = Ending::out_of_iterations;
+          GaussianMixtureFit fit =
+              paused_ ? shown(model.parameters()) : shown(std::move(model.parameters()));
+          fit.trace = std::move(trace);
+          return fit;
+        },
+        model_);
   }
-  const auto run = [&](auto model, Index most_steps) {
-    Trace trace = iterate(model, options.max_iter.value_or(most_steps), team, presenter);
-    GaussianMixtureFit fit = present(problem, std::move(model.parameters()), options.order, team);
-    fit.trace = std::move(trace);
-    return fit;
+  [[nodiscard]] bool is_paused() const { return paused_; }
+
+ private:
+  using Model = std::variant<PlainEm, RetryingEm>;
+
+  Model model_from(Estimate start) {
+    if (!options_->resumes) step_.add_prior(start);
+    if (!options_->tol) return RetryingEm(step_, std::move(start), !options_->max_iter);
+    return PlainEm(step_, std::move(start), *options_->tol, options_->previous_objective);
+  }
+
+  const GaussianMixtureOptions* options_;
+  const Observer<Mixture>* observer_;
+  EmStep step_;
+  Model model_;
+  bool paused_ = false;
+};
+
+/// One restart. If an automatic start collapses, healthier ones are sought.
+GaussianMixtureFit fit_once(const Problem& problem, const GaussianMixtureOptions& options,
+                            Random random, const Team& team, const Observer<Mixture>& observer) {
+  Run first(problem, starting_estimate(problem, options, random, team), options, team, observer);
+  if (!is_searched(options)) return first.go();
+  const auto is_final = [](const GaussianMixtureFit& fit) {
+    return std::ranges::count(fit.degenerate, 1) == 0 ||
+           fit.trace.ending == Ending::stopped_by_observer;
   };
-  EmStep step(problem, team);
-  if (!options.resumes) step.add_prior(start);
-  if (options.tol)
-    return run(PlainEm(step, std::move(start), *options.tol, options.previous_objective),
-               kMostPlainSteps);
-  return run(RetryingEm(step, std::move(start), !options.max_iter), kMostSteps);
+  // A collapsed fit is worth finishing only if no healthy one turns up. A variational one goes on,
+  // since it can merge its spikes away.
+  GaussianMixtureFit collapsed =
+      first.go(!options.tol && !options.max_iter && !options.variational);
+  if (!first.is_paused() && is_final(collapsed)) return collapsed;
+  std::vector<GaussianMixtureFit> fits;
+  for (Estimate& start : search_healthy_starts(problem, collapsed, random.fork(-3), team)) {
+    fits.push_back(Run(problem, std::move(start), options, team, observer).go());
+    if (is_final(fits.back())) return std::move(fits.back());
+  }
+  fits.insert(fits.begin(), first.is_paused() ? first.go() : std::move(collapsed));
+  return std::move(is_final(fits[0]) ? fits[0] : *std::ranges::min_element(fits, is_better));
 }
 
 Prior prior_for(const Problem& problem, const GaussianMixtureOptions& options,
@@ -165,21 +219,7 @@ GaussianMixtureFit fit_gaussian_mixture(const Source& source, const GaussianMixt
   }
 
   const auto run = [&](Index attempt, const Team& job_team) {
-    const Random random = Random(options.seed).fork(attempt);
-    const auto is_final = [](const GaussianMixtureFit& fit) {
-      return std::ranges::count(fit.degenerate, 1) == 0 ||
-             fit.trace.ending == Ending::stopped_by_observer;
-    };
-    GaussianMixtureFit best =
-        fit_from(problem, starting_estimate(problem, options, random, job_team), options, job_team,
-                 observer);
-    if (is_final(best)) return best;
-    for (Estimate& start : healthier_starts(problem, options, best, random.fork(-3), job_team)) {
-      GaussianMixtureFit fit = fit_from(problem, std::move(start), options, job_team, observer);
-      if (is_final(fit)) return fit;
-      if (is_better(fit, best)) best = std::move(fit);
-    }
-    return best;
+    return fit_once(problem, options, Random(options.seed).fork(attempt), job_team, observer);
   };
   return best_of_starts(options.has_whole_start() ? 1 : options.n_init, problem.cycles_per_pass(),
                         static_cast<bool>(observer), team, run, is_better);

@@ -126,7 +126,7 @@ Coordinates QuasiNewton::direction(const Mixture& mixture, const Slope& slope,
   }
   Coordinates result = precondition(mixture, rest, team);
   // Wherever EM is slow at all, its step is too short in the unexplored directions too.
-  constexpr double kStretch = 3;
+  constexpr double kStretch = 2;
   if (!moves_.empty()) add(kStretch - 1, result, result);
   for (Index i = std::ssize(moves_) - 1; i >= 0; --i) {
     const Move& move = moves_[i];

@@ -8,9 +8,9 @@
 #include "gaussian/contender.hpp"
 #include "gaussian/floors.hpp"
 #include "gaussian/moves.hpp"
+#include "gaussian/sample_problem.hpp"
 #include "gaussian/scoring.hpp"
 #include "gaussian/starts.hpp"
-#include "gaussian/subsample.hpp"
 #include "kernels/sum_of.hpp"
 
 namespace gmmfast {
@@ -227,19 +227,21 @@ Contender search(const Problem& problem, Effort effort, Random random, const Tea
 }  // namespace
 
 Estimate search_start(const Problem& problem, Random random, const Team& team) {
-  const SmallProblem small(problem, random.fork(-1), team);
-  Contender best = search(small.problem(), effort_for(problem.shape, small.ratio()), random, team);
-  if (best.is_valid()) return small.for_all_rows(std::move(best.estimate));
+  SampleProblem sample(problem);
+  const Problem unthinned = sample.problem();
+  const Effort effort = effort_for(problem.shape, sample.thin_out(random.fork(-1), team));
+  Contender best = search(sample.problem(), effort, random, team);
+  if (best.is_valid()) return sample.for_all_rows(std::move(best.estimate));
   // This shows the user why every fit failed, unless it is luckier.
-  EmStep step(problem, team);
-  return kmeans_start(step, Scaling::raw, random.bits(), 300);
+  EmStep step(unthinned, team);
+  return sample.for_all_rows(kmeans_start(step, Scaling::raw, random.bits(), 300));
 }
 
 std::vector<Estimate> search_healthy_starts(const Problem& problem,
                                             const GaussianMixtureFit& collapsed, Random random,
                                             const Team& team) {
-  const SmallProblem small(problem, random.fork(-1), team);
-  const Effort effort = effort_for(problem.shape, small.ratio());
+  SampleProblem sample(problem);
+  const Effort effort = effort_for(problem.shape, sample.thin_out(random.fork(-1), team));
   const Contender leader{{collapsed.mixture, {}, {}, collapsed.degenerate}};
   const auto start = [&](Index i, EmStep& step) {
     // Only odd attempts plant a component on an outlier, which invites a collapse.
@@ -249,17 +251,17 @@ std::vector<Estimate> search_healthy_starts(const Problem& problem,
   constexpr double kFineTolerance = 1e-6;
   const Index n_moves = effort.n_rounds > 0 ? 6 : 0;
   std::vector<Contender> contenders = run_contenders(
-      small.problem(), effort.n_starts + n_moves, start, effort.first_steps, kFineTolerance, team);
+      sample.problem(), effort.n_starts + n_moves, start, effort.first_steps, kFineTolerance, team);
   // Those on their way to a collapse lead for a long time, so none is dropped for its objective.
   for (const Index n_steps : {10, 20, 40, 80, 0}) {
     std::erase_if(contenders, [](const Contender& other) { return other.n_degenerate > 0; });
     keep_best(contenders, n_steps > 0 ? std::ssize(contenders) : 2);
-    if (n_steps > 0) carry_on(small.problem(), contenders, n_steps, team, kFineTolerance);
+    if (n_steps > 0) carry_on(sample.problem(), contenders, n_steps, team, kFineTolerance);
   }
   std::vector<Estimate> starts;
   starts.reserve(contenders.size());
   for (Contender& contender : contenders)
-    starts.push_back(small.for_all_rows(std::move(contender.estimate)));
+    starts.push_back(sample.for_all_rows(std::move(contender.estimate)));
   return starts;
 }
 

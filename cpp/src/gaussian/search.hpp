@@ -10,7 +10,6 @@
 
 namespace gmmfast {
 
-/// The problem's rows must be in memory.
 Estimate search_start(const Problem& problem, Random random, const Team& team);
 
 /// A slower search, for when the start above led to a collapse. It follows each start to

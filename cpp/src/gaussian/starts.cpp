@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
-#include <optional>
 
 #include "gaussian/covariance.hpp"
 #include "gaussian/floors.hpp"
+#include "gaussian/sample_problem.hpp"
 #include "gaussian/search.hpp"
 #include "kernels/buffer.hpp"
 #include "kmeans/fit.hpp"
@@ -28,14 +28,6 @@ Mixture spikes_at(std::vector<double> means, const MixtureShape& shape, double r
     }
   }
   return mixture;
-}
-
-/// Weight zero is for ever, so a component that got no rows starts with one row's worth.
-void revive_empty(Mixture& mixture, Index n_samples) {
-  if (std::ranges::min(mixture.weights) > 0) return;
-  std::ranges::replace(mixture.weights, 0.0, 1 / static_cast<double>(n_samples));
-  const double total = std::accumulate(mixture.weights.begin(), mixture.weights.end(), 0.0);
-  for (double& weight : mixture.weights) weight /= total;
 }
 
 /// A float32 copy, centred and scaled. Whitening also takes out the correlations.
@@ -67,40 +59,8 @@ std::vector<float> rescaled(const Source& source, Scaling scaling, const Team& t
   return values;
 }
 
-/// A plain mixture of the source's sample rows.
-class SampleProblem {
- public:
-  explicit SampleProblem(const Problem& whole)
-      : source_(whole.source->sample_rows()),
-        problem_{&source_, whole.columns, whole.shape, whole.reg_covar} {
-    if (!whole.source->is_in_memory()) problem_.columns = &own_columns_.emplace(source_);
-  }
-
-  [[nodiscard]] const Problem& problem() const { return problem_; }
-
- private:
-  MemorySource source_;
-  std::optional<Columns> own_columns_;
-  Problem problem_;
-};
-
-bool is_searched(const GaussianMixtureOptions& options) {
-  return options.start == MixtureStart::search && options.n_components > 1 &&
-         options.weights_init.empty() && options.means_init.empty() &&
-         options.precisions_cholesky_init.empty();
-}
-
-/// Readies an estimate from the sample rows for all rows.
-Estimate for_all_rows(const Problem& problem, Estimate start) {
-  revive_empty(start.mixture, problem.source->sample_rows().n_samples);
-  // A component that collapsed on a sample may be healthy on all rows.
-  if (!problem.source->is_in_memory()) return {std::move(start.mixture)};
-  return start;
-}
-
 Estimate estimated_start(Problem problem, const GaussianMixtureOptions& options, Random random,
                          const Team& team) {
-  if (is_searched(options)) return search_start(problem, random, team);
   const Source& source = *problem.source;
   const Dataset& rows = source.sample_rows();
   const Index n_components = problem.shape.n_components;
@@ -140,6 +100,19 @@ void assign_if_given(std::vector<double>& values, std::span<const double> given)
 
 }  // namespace
 
+void revive_empty(Mixture& mixture, Index n_samples) {
+  if (std::ranges::min(mixture.weights) > 0) return;
+  std::ranges::replace(mixture.weights, 0.0, 1 / static_cast<double>(n_samples));
+  const double total = std::accumulate(mixture.weights.begin(), mixture.weights.end(), 0.0);
+  for (double& weight : mixture.weights) weight /= total;
+}
+
+bool is_searched(const GaussianMixtureOptions& options) {
+  return options.start == MixtureStart::search && options.n_components > 1 &&
+         options.weights_init.empty() && options.means_init.empty() &&
+         options.precisions_cholesky_init.empty();
+}
+
 Estimate kmeans_start(EmStep& step, Scaling scaling, std::uint64_t seed, Index max_iter) {
   const Source& source = *step.problem().source;
   const Dataset& rows = source.sample_rows();
@@ -168,9 +141,11 @@ Estimate kmeans_start(EmStep& step, Scaling scaling, std::uint64_t seed, Index m
 Estimate starting_estimate(const Problem& problem, const GaussianMixtureOptions& options,
                            Random random, const Team& team) {
   Estimate start;
-  if (!options.has_whole_start()) {
-    start = for_all_rows(problem,
-                         estimated_start(SampleProblem(problem).problem(), options, random, team));
+  if (is_searched(options)) {
+    start = search_start(problem, random, team);
+  } else if (!options.has_whole_start()) {
+    const SampleProblem sample(problem);
+    start = sample.for_all_rows(estimated_start(sample.problem(), options, random, team));
   }
   Mixture& mixture = start.mixture;
   static_cast<MixtureShape&>(mixture) = problem.shape;
@@ -183,17 +158,6 @@ Estimate starting_estimate(const Problem& problem, const GaussianMixtureOptions&
   }
   assign_if_given(mixture.covariances, options.covariances_init);
   return start;
-}
-
-std::vector<Estimate> healthier_starts(const Problem& problem,
-                                       const GaussianMixtureOptions& options,
-                                       const GaussianMixtureFit& collapsed, Random random,
-                                       const Team& team) {
-  if (!is_searched(options)) return {};
-  std::vector<Estimate> starts =
-      search_healthy_starts(SampleProblem(problem).problem(), collapsed, random, team);
-  for (Estimate& start : starts) start = for_all_rows(problem, std::move(start));
-  return starts;
 }
 
 }  // namespace gmmfast

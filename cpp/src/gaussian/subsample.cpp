@@ -17,25 +17,19 @@ constexpr Index kStrata = 48;
 /// Of the sample's size: how many rows each stratum keeps, if it has them.
 constexpr double kStratumShare = 1.0 / 32;
 
-/// Enough rows to tell the optima apart, and few enough that the search costs some full passes.
-Index subsample_size(const Problem& problem) {
-  const MixtureShape& shape = problem.shape;
-  const Index d = shape.n_features;
-  const Index rows_per_component =
-      shape.covariance_type == CovarianceType::full ? d * (d + 3) + 60 : 100;
-  const Index share = std::min<Index>(problem.source->sample_rows().n_samples / 16, 50'000);
-  return std::max({Index{2000}, shape.n_components * rows_per_component, share});
+Dataset taken_from(const Dataset& whole, const Rows& part) {
+  Dataset rows(part);
+  rows.whole = &whole;
+  return rows;
 }
 
-Index n_rows(const Problem& problem) { return problem.source->sample_rows().n_samples; }
-
-Rows some_of(const Rows& rows, RowRange range) {
-  Rows part = rows;
+Dataset some_of(const Dataset& rows, RowRange range) {
+  Rows part = static_cast<const Rows&>(rows);
   part.data =
       static_cast<const char*>(rows.data) + range.first * rows.row_stride * rows.value_bytes();
   part.n_samples = range.count;
   part.weights = nullptr;
-  return part;
+  return taken_from(rows, part);
 }
 
 /// Sorts the rows into octaves of how far their log density lies below the pilot's mean.
@@ -47,7 +41,7 @@ std::vector<std::uint8_t> stratify(const Dataset& rows, const Mixture& pilot, do
       .for_each(team, [&](RowRange block) {
         with_precision(rows.precision, [&]<class T>(T) {
           std::vector<T> log_densities(block.count);
-          score_rows(pilot.view(), Dataset(some_of(rows, block)), RowOutput::log_density,
+          score_rows(pilot.view(), some_of(rows, block), RowOutput::log_density,
                      log_densities.data(), team.alone());
           for (Index i = 0; i < block.count; ++i) {
             const double excess =
@@ -103,22 +97,21 @@ Draw draw_rows(const Dataset& rows, const Chance& chance_of, Random random, cons
 }  // namespace
 
 Subsample::Subsample(const Problem& problem, Index size, Random random, const Team& team)
-    : source_(Dataset(draw(problem, size, random, team))), columns_(source_) {}
+    : source_(draw(problem, size, random, team)) {}
 
-Rows Subsample::draw(const Problem& problem, Index size, Random random, const Team& team) {
+Dataset Subsample::draw(const Problem& problem, Index size, Random random, const Team& team) {
   const Dataset& rows = problem.source->sample_rows();
   const auto draw_with = [&](const auto& chance_of) {
     Draw drawn = draw_rows(rows, chance_of, Random(random.bits()), team);
     weights_ = std::move(drawn.weights);
-    return copy(rows, drawn.rows, team);
+    return taken_from(rows, copy(rows, drawn.rows, team));
   };
 
   const double rate = static_cast<double>(size) / rows.total_weight;
   const double pilot_rate =
       std::min(rate, std::max(2000.0, 20.0 * static_cast<double>(problem.shape.n_components)) /
                          rows.total_weight);
-  const MemorySource uniform{
-      Dataset(draw_with([&](Index row) { return pilot_rate * rows.weight(row); }))};
+  const MemorySource uniform(draw_with([&](Index row) { return pilot_rate * rows.weight(row); }));
   const Dataset& few = uniform.sample_rows();
   const Columns columns(uniform);
   EmStep step({&uniform,
@@ -148,33 +141,12 @@ Rows Subsample::copy(const Dataset& rows, const std::vector<Index>& chosen, cons
   Rows view = with_precision(rows.precision, [&]<class T>(T) {
     T* values = std::get<Buffer<T>>(values_).reserve(n * d);
     constexpr double kCacheMiss = 100;
-    team.for_each(n, kCacheMiss + 2 * static_cast<double>(d), [&](Index i) {
-      for (Index j = 0; j < d; ++j) values[i * d + j] = static_cast<T>(rows.at(chosen[i], j));
-    });
+    team.for_each(n, kCacheMiss + 2 * static_cast<double>(d),
+                  [&](Index i) { rows.copy_row(chosen[i], values + i * d); });
     return Rows::contiguous(values, n, d);
   });
   view.weights = weights_.data();
   return view;
-}
-
-SmallProblem::SmallProblem(const Problem& whole, Random random, const Team& team)
-    : whole_(&whole), problem_(whole) {
-  const Index size = subsample_size(whole);
-  if (n_rows(whole) <= 2 * size) return;
-  const Subsample& subsample = subsample_.emplace(whole, size, random, team);
-  // Weights that rest on a few rows leave nothing to gain from a sample.
-  if (subsample.source().sample_rows().n_samples <= size / 2) return;
-  problem_.source = &subsample.source();
-  problem_.columns = &subsample.columns();
-}
-
-double SmallProblem::ratio() const {
-  return static_cast<double>(n_rows(*whole_)) / static_cast<double>(n_rows(problem_));
-}
-
-Estimate SmallProblem::for_all_rows(Estimate estimate) const {
-  if (problem_.source == whole_->source) return estimate;
-  return {std::move(estimate.mixture)};
 }
 
 }  // namespace gmmfast

@@ -203,7 +203,10 @@ void Variational::add_prior(Mixture& mixture) const {
       static_cast<double>(mixture.n_components) / static_cast<double>(mixture.n_covariances());
   const Posterior after = posterior(mixture);
   for (Index k = 0; k < mixture.n_covariances(); ++k) {
-    const double count = (sharers > 1 ? 1 / sharers : mixture.weights[k]) * total_weight_;
+    // Even an empty component keeps a trace of the ridge: a constant column's prior is zero.
+    constexpr double kLeastCount = 10 * std::numeric_limits<double>::epsilon();
+    const double count =
+        std::max((sharers > 1 ? 1 / sharers : mixture.weights[k]) * total_weight_, kLeastCount);
     double* covariance = &mixture.covariances[k * size];
     for (Index i = 0; i < size; ++i)
       covariance[i] = (prior_->covariance[i] + count * covariance[i]) / after.degrees_of_freedom[k];
