@@ -78,6 +78,18 @@ def test_covariance_that_float32_rounded_to_singular(X):
     np.testing.assert_allclose(mixture.condition(0, 5).covariances, [1e-6 + 1e-6 * np.eye(2)], 1e-3)
 
 
+@pytest.mark.parametrize("kind", ["full", "tied"])
+@pytest.mark.parametrize("slope", [1, 1.1, 1.7, 2.3])
+def test_marginal_keeps_a_direction_that_float32_rounded_away(X, kind, slope):
+    rows = (100 * X[:, [0, 1, 0]] * [1, 1, slope]).astype(np.float32)
+    mixture = plain_em(1, covariance_type=kind, reg_covar=1e-6).fit(rows).mixture_
+    alone = plain_em(1, covariance_type=kind, reg_covar=1e-6).fit(rows[:, [2, 0]].astype(float))
+    points = alone.means_ + np.array([[0, 0], [0, 1e-3]])
+    np.testing.assert_allclose(
+        mixture.marginal([2, 0]).logpdf(points), alone.score_samples(points), atol=0.01
+    )
+
+
 def test_columns_of_very_different_scales(X):
     unit, scales = start_for(X, 3), np.array([1e-30, 1, 1e30, 1e-9])
     scaled = Mixture(unit.weights, unit.means * scales, unit.covariances * np.outer(scales, scales))

@@ -3,10 +3,16 @@
 All of it is work for each component. Work for each row is the core's.
 """
 
+import contextlib
+
 import numpy as np
 
+from .. import _native
 from .._common.parameters import Layout
 from .._types import Doubles
+
+# A column is thin if the others shrink its standard deviation by this factor.
+_THIN = 30
 
 
 def others(given: list[int], n_features: int) -> list[int]:
@@ -23,6 +29,21 @@ def part_of(layout: Layout, values: Doubles, kept: list[int]) -> Doubles:
         return values
     chosen = values.take(kept, axis=-1)
     return chosen if layout.covariance_type == "diag" else chosen.take(kept, axis=-2)
+
+
+def marginal_factors(layout: Layout, part: Doubles, factors: Doubles, kept: list[int]) -> Doubles:
+    """Return the precisions' Cholesky factors for some columns, whose covariances are `part`."""
+    if layout.covariance_type in ("diag", "spherical"):
+        return part_of(layout, factors, kept)
+    n = len(kept)
+    # Much the cheaper way for a few of many columns, unless rounding has spoilt a thin direction.
+    with contextlib.suppress(ValueError):
+        upper = _native.core.cholesky_from_covariances(*layout._replace(n_features=n), part, 0)
+        ratios = upper.diagonal(axis1=-2, axis2=-1) * np.sqrt(part.diagonal(axis1=-2, axis2=-1))
+        if ratios.max() < _THIN:
+            return upper
+    rest = sorted(set(range(layout.n_features)) - set(kept))
+    return _reordered(factors, kept + rest)[..., :n, :n]
 
 
 class Conditionals:

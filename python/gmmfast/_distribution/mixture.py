@@ -75,7 +75,9 @@ class Mixture:
             raise ValueError(
                 f"feature_names must be a sequence of {layout.n_features} names (strings)."
             )
-        cholesky = _factors(layout, covariances)
+        cholesky = factorised(
+            _native.core.cholesky_from_covariances, layout, covariances, "covariances"
+        )
         weights = normalised(weights, "weights")
         self.__setstate__((covariance_type, feature_names, weights, means, covariances, cholesky))
 
@@ -240,7 +242,7 @@ class Mixture:
         """Return the distribution of these columns, given by position or name, in this order."""
         kept = self._positions(columns)
         covariances = conditioning.part_of(self._layout, self._covariances, kept)
-        factors = _factors(self._layout._replace(n_features=len(kept)), covariances)
+        factors = conditioning.marginal_factors(self._layout, covariances, self._cholesky, kept)
         return self._over(kept, self._weights, self._means[:, kept], covariances, factors)
 
     def condition(self, columns: Columns, values: Data) -> "Mixture":
@@ -367,10 +369,6 @@ class Mixture:
             *self._density(), None, self._rows(X), None, output, missing, 0, 0
         )
         return result
-
-
-def _factors(layout: Layout, covariances: Doubles) -> Doubles:
-    return factorised(_native.core.cholesky_from_covariances, layout, covariances, "covariances")
 
 
 def _frozen(values: Floats) -> Doubles:
