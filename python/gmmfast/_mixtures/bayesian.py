@@ -9,7 +9,7 @@ from .. import _native
 from .._common import options
 from .._common.parameters import Layout, factorised, in_precision, shaped
 from .._distribution.mixture import Mixture
-from .._types import Auto, Data, Doubles, Floats, RandomSource
+from .._types import Auto, Data, Doubles, Floats, Names, RandomSource
 from .fitting import MixtureFitter
 
 _WEIGHT_PRIORS = ("dirichlet_process", "dirichlet_distribution")
@@ -153,12 +153,27 @@ class BayesianGaussianMixture(MixtureFitter):
     def _plainly_degenerate(self) -> NDArray[np.bool_]:
         return np.zeros(len(self.weights_), np.bool_)
 
-    def _shares(self) -> Doubles:
-        counts = np.maximum(
-            np.asarray(self.mean_precision_, np.float64) - self.mean_precision_prior_, 0
-        )
-        shares: Doubles = counts / counts.sum()
-        return shares
+    def _resumed(self, layout: Layout, names: Names | None) -> dict[str, Any]:
+        # A start holds the rows' own shares, without what the prior lends to the weights.
+        counts = np.asarray(self.mean_precision_, np.float64) - self.mean_precision_prior_
+        counts = np.maximum(counts, 0)
+        return super()._resumed(layout, names) | {"weights_init": counts / counts.sum()}
+
+    def _step_settings(
+        self, layout: Layout, names: Names | None, weight_seen: float
+    ) -> tuple[dict[str, Any], float]:
+        # The prior stays as it was first chosen, and the posterior knows the weight seen.
+        settings, _ = super()._step_settings(layout, names, weight_seen)
+        settings["prior"] |= {
+            "concentration": self.weight_concentration_prior_,
+            "mean_precision": self.mean_precision_prior_,
+            "degrees_of_freedom": self.degrees_of_freedom_prior_,
+            "mean": np.array(self.mean_prior_, np.float64, ndmin=1),
+            "covariance": np.array(self.covariance_prior_, np.float64, order="C", ndmin=1),
+        }
+        if weight_seen > 0:
+            weight_seen = float(np.sum(self.mean_precision_ - self.mean_precision_prior_))
+        return settings, weight_seen
 
     def _log_weights(self, fitted: Any) -> Doubles:
         concentration, rest = fitted.weight_concentration_, np.empty(0)

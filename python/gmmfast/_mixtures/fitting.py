@@ -189,16 +189,17 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         """Return the settings that start from the fitted parameters."""
         return {
             **_start_at(self.mixture_, "the previous fit", layout, names),
-            "weights_init": self._shares(),
             "previous_objective": getattr(self, "lower_bound_", -math.inf),
         }
 
     def _own_settings(self, layout: Layout, stack: int | None) -> dict[str, Any]:
         raise NotImplementedError
 
-    def _shares(self) -> Doubles:
-        """Return each fitted component's share of the rows."""
-        return self.mixture_.weights
+    def _step_settings(
+        self, layout: Layout, names: Names | None, weight_seen: float
+    ) -> tuple[dict[str, Any], float]:
+        """Return the settings for an online step, and the weight that their start stands for."""
+        return self._settings(layout.n_features, names) | self._resumed(layout, names), weight_seen
 
     def _result_shapes(self, n_features: int) -> dict[str, tuple[int, ...]]:
         """Return the shapes of the floats in a result of the core."""
@@ -266,20 +267,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
     def _step(
         self, rows: Floats, weights: Doubles | None, weight_seen: float, names: Names | None
     ) -> float:
-        layout = self._layout(rows.shape[1])
-        settings = self._settings(layout.n_features, names) | self._resumed(layout, names)
-        if settings["prior"] is not None:
-            # The prior stays as it was first chosen, and the posterior knows the weight seen.
-            fitted: Any = self
-            settings["prior"] |= {
-                "concentration": fitted.weight_concentration_prior_,
-                "mean_precision": fitted.mean_precision_prior_,
-                "degrees_of_freedom": fitted.degrees_of_freedom_prior_,
-                "mean": np.array(fitted.mean_prior_, np.float64, ndmin=1),
-                "covariance": np.array(fitted.covariance_prior_, np.float64, order="C", ndmin=1),
-            }
-            if weight_seen > 0:
-                weight_seen = np.sum(fitted.mean_precision_ - fitted.mean_precision_prior_)
+        settings, weight_seen = self._step_settings(self._layout(rows.shape[1]), names, weight_seen)
         if weight_seen == 0:
             rows, weights = self._enough(rows, weights)
         result = _native.core.update_gaussian_mixture(
