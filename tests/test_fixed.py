@@ -113,5 +113,7 @@ def test_sorting_cannot_change_what_a_warm_start_holds():
     X = np.vstack([normal_quantiles(50) + 0.5, normal_quantiles(150) + 8])
     model = GaussianMixture(2, means_init=column([0, 4]), fixed={"means": [True, False]})
     assert model.set_params(order="weight").fit(X).means_[1, 0] == 0
+    with pytest.raises(ValueError, match=r"order renumbers.*partial_fit"):
+        model.partial_fit(X)
     with pytest.raises(ValueError, match="order renumbers"):
         model.set_params(warm_start=True).fit(X)

@@ -10,7 +10,7 @@ from .._common import options
 from .._common.parameters import Layout, factorised, fixed_marks, normalised, shaped
 from .._distribution.mixture import MISSING, Mixture
 from .._streams.sources import as_stream
-from .._types import Auto, Data, Floats, RandomSource
+from .._types import Auto, Data, Floats, Names, RandomSource
 from .fitting import MixtureFitter
 from .scoring import TOTALS
 
@@ -49,8 +49,8 @@ class GaussianMixture(MixtureFitter):
         The fewest iterations between updates of the bar.
     fixed : collection or mapping, optional
         Which of "weights", "means" and "covariances" stay as the start gives them: ``("means",)``
-        for all components, or ``{"means": [True, False]}`` for some. The second is refused if both
-        `order` and `warm_start` are set, since sorting renumbers the components between fits.
+        for all components, or ``{"means": [True, False]}`` for some. With `order`, the second is
+        refused by `warm_start` and `partial_fit`, since sorting renumbers the components.
     missing : {"raise", "marginalize"}
         With "marginalize", NaN means that a value was not observed: fits and scores use the
         density of each row's other values, and a row with none has weight 0.
@@ -183,15 +183,27 @@ class GaussianMixture(MixtureFitter):
             layout = self._layout(n_features)
         return layout.n_parameters(fixed_marks(self.fixed, layout))
 
+    def _require_lasting_marks(self, layout: Layout, sequel: str) -> None:
+        if self.order and not all(
+            marks.all() for marks in fixed_marks(self.fixed, layout).values()
+        ):
+            raise ValueError(
+                f"order renumbers the components, so with {sequel}, fixed cannot name only some."
+            )
+
+    def _step_settings(
+        self, layout: Layout, names: Names | None, weight_seen: float
+    ) -> tuple[dict[str, Any], float]:
+        self._require_lasting_marks(layout, "partial_fit")
+        return super()._step_settings(layout, names, weight_seen)
+
     def _own_settings(self, layout: Layout, stack: int | None) -> dict[str, Any]:
         _, k, d = layout
         parts: dict[str, Any] = {
             f"fixed_{name}": marks for name, marks in fixed_marks(self.fixed, layout).items()
         }
-        if self.warm_start and self.order and any(not marks.all() for marks in parts.values()):
-            raise ValueError(
-                "order renumbers the components, so with warm_start, fixed cannot name only some."
-            )
+        if self.warm_start:
+            self._require_lasting_marks(layout, "warm_start")
         if self.weights_init is not None:
             weights = shaped(self.weights_init, "weights_init", (k,), stack)
             parts["weights_init"] = normalised(weights, "weights_init")
