@@ -130,3 +130,16 @@ def test_impossible_size():
     X = np.broadcast_to(1.0, (10**6, 10**6))
     with pytest.raises(MemoryError, match="regression"):
         BayesianRidge().fit(X, X[:, 0])
+
+
+def test_float32_rows_with_targets_beyond_their_range():
+    X, y = linear(30, 3)
+    X = X.astype(np.float32)
+    with pytest.raises(ValueError, match="coefficients overflow float32"):
+        BayesianRidge().fit(X, 1e50 * y)
+    with pytest.raises(ValueError, match="sigma_ overflow float32"):
+        _ = BayesianRidge().fit(X, 1e25 * y).sigma_
+    expected = BayesianRidge().fit(X, y).predict(X, return_std=True)[1]
+    for scale in (1e-25, 1e25):
+        deviations = BayesianRidge().fit(X, scale * y).predict(X, return_std=True)[1]
+        np.testing.assert_allclose(deviations / scale, expected, 1e-5)

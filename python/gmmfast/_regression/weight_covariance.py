@@ -5,8 +5,12 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._common.parameters import in_precision
 from .._types import Doubles, Floats
 from .summary import RegressionSummary
+
+# Predictive variances go with 1 / noise. Beyond these precisions they may leave float32's range.
+_SINGLE_NOISE = 1e-20, 1e20
 
 
 class WeightCovariance:
@@ -36,7 +40,7 @@ class WeightCovariance:
                 for target in range(len(self._precisions))
             ]
             built = matrices[0] if self._summary.flat else np.stack(matrices)
-            self._as_built = built.astype(self._summary.dtype, copy=False)
+            self._as_built = in_precision(built, self._summary.dtype, "covariances in sigma_")
             self._handed_out = self._as_built.copy()
         return self._handed_out
 
@@ -55,7 +59,8 @@ class WeightCovariance:
             )
             # A reduction is subtracted from the prior, which leaves too few of float32's digits.
             is_root = len(factor) == self._summary.n_features
-            self._factors[key] = factor.astype(dtype, copy=False) if is_root else factor
+            rounds = is_root and _SINGLE_NOISE[0] < noise < _SINGLE_NOISE[1]
+            self._factors[key] = factor.astype(dtype, copy=False) if rounds else factor
         matrix = self._factors[key]
         return "root" if len(matrix) == self._summary.n_features else "reduction", matrix, weights
 
