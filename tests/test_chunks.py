@@ -271,3 +271,12 @@ def test_dask_is_not_imported():
         print("dask" in sys.modules)
     """
     assert run_code(code) == "False"
+
+
+@pytest.mark.filterwarnings("ignore:overflow encountered")
+def test_weights_that_overflow_only_together_are_refused():
+    chunks = Chunks(lambda: [([[0.0]], 1e308), ([[0.1]], 1e308)])
+    model = GaussianMixture().fit([[-0.4], [0.4]])
+    for call in (model.fit, model.score):
+        with pytest.raises(ValueError, match="sum of sample_weight overflows"):
+            call(chunks)

@@ -14,7 +14,7 @@ from .._common.estimator import Estimator
 from .._common.parameters import Layout
 from .._distribution import sampling
 from .._distribution.mixture import Mixture
-from .._streams.checks import require_observed, require_usable
+from .._streams.checks import require_total, require_usable
 from .._streams.gaps import informative_weight
 from .._streams.reduction import Chunk
 from .._streams.sources import as_stream
@@ -145,7 +145,7 @@ class MixtureEstimator(Estimator):
         if output != "totals":
             return stream.map_rows(self, functools.partial(MixtureEstimator._score, output=output))
         totals = dict(zip(TOTALS, stream.measure(self, _totals, operator.add).value, strict=True))
-        require_observed(totals["total_weight"])
+        require_total(totals["total_weight"])
         # Without parameters, the ICL is -2 times the completed log-likelihood, so it adds up.
         return _native.core.score_summary(
             totals["log_likelihood"], totals["icl"] / -2, totals["total_weight"], n_parameters

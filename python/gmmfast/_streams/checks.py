@@ -23,6 +23,9 @@ def require_one_for_each(values: Data, n_rows: int, name: str) -> None:
         )
 
 
-def require_observed(total_weight: float) -> None:
+def require_total(total_weight: float) -> None:
+    """Refuse the summed weight of the rows that have an observed value, if it cannot be used."""
+    if not np.isfinite(total_weight):
+        raise ValueError("The sum of sample_weight overflows. Scale the weights down.")
     if total_weight == 0:
         raise ValueError("X has no observed value in a row of positive weight.")

@@ -16,7 +16,7 @@ from .._common.arrays import as_rows, as_weights
 from .._common.columns import column_names
 from .._common.estimator import Estimator
 from .._types import Data, Doubles, Floats, Names, RandomSource
-from .checks import require_observed, require_usable
+from .checks import require_total, require_usable
 from .chunks import Chunks
 from .gaps import without_empty_rows
 from .row_sample import RowSample
@@ -66,7 +66,7 @@ class OnlineLearner(Estimator):
         require_usable(rows, weights, self._threads(), allow_gaps=allow_gaps)
         if allow_gaps:
             rows, weights = without_empty_rows(rows, weights)
-            require_observed(total_weight(rows, weights))
+            require_total(total_weight(rows, weights))
         # Working on a copy, a failure changes nothing.
         model = copy.copy(self)
         if is_fitted:

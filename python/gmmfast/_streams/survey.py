@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _native
 from .._types import Doubles, Floats
-from .checks import require_observed, require_usable
+from .checks import require_total, require_usable
 from .gaps import ColumnValues, without_empty_rows
 from .reduction import Chunk
 from .row_sample import RowSample
@@ -33,9 +33,7 @@ class Survey:
         self._stream = stream
         self.names = reduced.names
         self.total_weight: float = sample.total_weight
-        if not np.isfinite(self.total_weight):
-            raise ValueError("The sum of sample_weight overflows. Scale the weights down.")
-        require_observed(self.total_weight)
+        require_total(self.total_weight)
         self.has_gaps: bool = values is not None and values.has_gaps
         self.rows: Floats
         self.rows, self._weights = (
