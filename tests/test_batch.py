@@ -252,6 +252,19 @@ def test_odd_width_fails_alone(make):
         assert list(fit_batch(make(2), [*stack(1, 3), *stack(2)]).errors_) == [0]
 
 
+@pytest.mark.parametrize("odd", ["abc", "ba"])
+def test_odd_names_fail_alone_even_if_they_come_first(make, odd):
+    frames = [pd.DataFrame(stack(1, len(c))[0], columns=list(c)) for c in (odd, "ab", "ab")]
+    batch = quietly(make(2), frames)
+    assert list(batch.errors_) == [0]
+    assert list(batch[1].feature_names_in_) == ["a", "b"]
+
+
+def test_a_dataset_of_odd_width_lends_no_names(make):
+    batch = quietly(make(2), [pd.DataFrame(stack(1, 3)[0], columns=list("abc")), *stack(2)])
+    assert not hasattr(batch[1], "feature_names_in_")
+
+
 def test_bad_rows_to_predict_fail_alone(make):
     batch = fit_batch(make(2), stack(2))
     with pytest.warns(ConvergenceWarning, match="NaN"):

@@ -1,8 +1,8 @@
 """Turns what users pass as a batch into what the core can read in place."""
 
 import collections
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from .._common.arrays import as_reals, as_rows, as_weights
 from .._common.columns import column_names, require_same_names
 from .._types import Data, Doubles, Floats, Names
+
+_Value = TypeVar("_Value")
 
 
 class Datasets:
@@ -88,23 +90,34 @@ class Datasets:
             raise ValueError("datasets must hold arrays of numbers. For one dataset, pass [X].")
         rows: list[Floats] = [np.empty((0, 1))] * len(items)
         weights: list[Doubles | None] = [None] * len(items)
+        names: list[Names | None] = [None] * len(items)
         for i, (item, given) in enumerate(
             zip(items, self._each_weight(sample_weight, len(items)), strict=True)
         ):
             try:
-                values, names = as_reals(item, "X"), column_names(item)
+                values = as_reals(item, "X")
                 values = as_rows(values[:, None] if values.ndim == 1 else values)
-                require_same_names(names, self.names)
-                weights[i], rows[i] = as_weights(given, len(values)), values
-                if self.names is None:
-                    self.names = names
+                names[i], weights[i], rows[i] = (
+                    column_names(item),
+                    as_weights(given, len(values)),
+                    values,
+                )
             except (TypeError, ValueError) as error:
                 self.errors[i] = str(error)
 
-        widths = collections.Counter(values.shape[1] for values in rows if len(values))
-        self.n_features = n_features or max(widths, key=widths.__getitem__, default=1)
+        # The majority decides, so that an odd dataset fails alone wherever it stands.
+        self.n_features = n_features or _commonest(x.shape[1] for x in rows if len(x)) or 1
+        if self.names is None:
+            usual = _commonest(
+                tuple(n) for n in names if n is not None and len(n) == self.n_features
+            )
+            self.names = None if usual is None else np.array(usual, dtype=object)
         for i, values in enumerate(rows):
-            if len(values) and values.shape[1] != self.n_features:
+            try:
+                require_same_names(names[i], self.names)
+            except ValueError as error:
+                self.errors[i] = str(error)
+            if i not in self.errors and values.shape[1] != self.n_features:
                 self.errors[i] = (
                     f"X has {values.shape[1]} features, but the batch has {self.n_features}."
                 )
@@ -156,6 +169,12 @@ def _is_stack(datasets: Data) -> bool:
     """Whether this is one array of numbers. An array of objects is a sequence of datasets."""
     is_array = hasattr(datasets, "__array__") or hasattr(datasets, "__dlpack__")
     return is_array and getattr(datasets, "dtype", None) != np.dtype(object)
+
+
+def _commonest(values: Iterable[_Value]) -> _Value | None:
+    """The earliest wins a tie."""
+    counts = collections.Counter(values)
+    return max(counts, key=counts.__getitem__, default=None)
 
 
 def _length(item: Data) -> int:
