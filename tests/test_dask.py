@@ -197,6 +197,13 @@ def test_a_batch_equals_the_one_in_memory(kind):
         assert_same_bits(spread[i], whole[i])
 
 
+def test_a_batch_carries_on_from_a_warm_template():
+    datasets = X.reshape(2, 300, 4)
+    template = GaussianMixture(2, warm_start=True, random_state=0).fit(X)
+    spread = fit_batch(template, da.from_array(datasets, (1, 300, 4)))
+    assert_same_bits(spread[1], template.fit(datasets[1]))
+
+
 def test_a_batch_keeps_the_seeds_that_it_drew():
     datasets, template = X[:, 0].reshape(6, 100), KMeans(3, random_state=np.random.default_rng(0))
     batch = fit_batch(template, da.from_array(datasets, (2, 100)), WEIGHTS[:100])

@@ -62,11 +62,7 @@ class Datasets:
 
     def _read_stack(self, datasets: Data, sample_weight: Data) -> None:
         stack = as_reals(datasets, "datasets")
-        if stack.ndim not in (2, 3) or stack.size == 0:
-            raise ValueError(
-                "datasets should have the shape (n_datasets, n_samples, n_features) or "
-                f"(n_datasets, n_samples), with at least one of each, but has {stack.shape}."
-            )
+        require_stack(stack.shape)
         self.rows = stack = stack[..., None] if stack.ndim == 2 else stack
         count, n_samples, self.n_features = stack.shape
         self.sizes: NDArray[np.intp] = np.broadcast_to(np.intp(n_samples), count)
@@ -163,6 +159,14 @@ class Datasets:
         if isinstance(self.rows, list) and (self.sizes != self.sizes[0]).any():
             return np.split(values, np.cumsum(self.sizes)[:-1])
         return values.reshape(len(self), self.sizes[0], *values.shape[1:])
+
+
+def require_stack(shape: tuple[int, ...]) -> None:
+    if len(shape) not in (2, 3) or 0 in shape:
+        raise ValueError(
+            "datasets should have the shape (n_datasets, n_samples, n_features) or "
+            f"(n_datasets, n_samples), with at least one of each, but has {shape}."
+        )
 
 
 def _is_stack(datasets: Data) -> bool:

@@ -13,25 +13,20 @@ from .._kmeans import KMeans
 from .._mixtures.fitting import MixtureFitter
 from .._streams.distributed import opaque, partitions
 from .._types import Data
-from . import fitting
-from .batch import Batch
-from .datasets import Datasets
-from .stacked_results import _STARTS, StackedResults, warn_of
+from .datasets import require_stack
+from .fitting import fit_each
+from .stacked_results import StackedResults, stacked_starts
 
 
 def fit_dask_batch(
     estimator: MixtureFitter | KMeans, datasets: Data, sample_weight: Data = None
-) -> Batch:
+) -> StackedResults:
     """Fit a copy of `estimator` to each dataset of a Dask array. Only the fits travel."""
     if not isinstance(datasets, da.Array):
         raise TypeError("Of Dask's collections, datasets can only be an array, not a frame.")
     if np.isnan(datasets.shape).any():
         datasets = datasets.copy().compute_chunk_sizes()
-    if datasets.ndim not in (2, 3) or datasets.size == 0:
-        raise ValueError(
-            "datasets should have the shape (n_datasets, n_samples, n_features) or "
-            f"(n_datasets, n_samples), with at least one of each, but has {datasets.shape}."
-        )
+    require_stack(datasets.shape)
     count, n_features = len(datasets), datasets.shape[2] if datasets.ndim == 3 else 1
     # Bad arguments are refused before any work is sent.
     if isinstance(estimator, KMeans):
@@ -47,9 +42,7 @@ def fit_dask_batch(
         if size:
             template = opaque(_template_for(estimator, span, n_features))
             fits.append(task(template, block, weights[span] if shared is None else shared))
-    batch = Batch(estimator, _concatenated(dask.compute(*fits)))
-    warn_of(batch.errors_, len(batch), batch.keys_, batch._concerns())
-    return batch
+    return _concatenated(dask.compute(*fits))
 
 
 def _checked_weights(sample_weight: Data, shape: tuple[int, int]) -> Data:
@@ -66,22 +59,18 @@ def _checked_weights(sample_weight: Data, shape: tuple[int, int]) -> Data:
 
 def _template_for(estimator: MixtureFitter | KMeans, span: slice, n_features: int) -> Any:
     """Return the estimator for some of the datasets, with their share of any stacked starts."""
-    arguments, shapes = estimator.get_params(), estimator._result_shapes(n_features)
-    for name, like in _STARTS.items():
-        if like in shapes and np.ndim(arguments.get(name, 0)) > len(shapes[like]):
-            arguments[name] = np.asarray(arguments[name])[span]
+    changes = stacked_starts(estimator.get_params(), estimator._result_shapes(n_features), span)
     if not isinstance(estimator.random_state, int | np.integer):
-        arguments["random_state"] = np.random.default_rng(options.seed(estimator.random_state))
-    arguments |= {"n_threads": estimator.n_threads or 1, "verbose": 0}
-    return type(estimator)(**arguments)
+        changes["random_state"] = np.random.default_rng(options.seed(estimator.random_state))
+    # A warm start needs the fitted attributes too.
+    return estimator._snapshot().set_params(
+        n_threads=estimator.n_threads or 1, verbose=0, **changes
+    )
 
 
 def _fit_block(template: MixtureFitter | KMeans, block: Data, weights: Data) -> StackedResults:
     # A task that runs again must draw the same seeds.
-    template, data = copy.deepcopy(template), Datasets(block, weights)
-    if isinstance(template, KMeans):
-        return fitting._fit_kmeans(template, data)
-    return fitting.fit_mixtures([template], data)
+    return fit_each(copy.deepcopy(template), block, weights)
 
 
 def _concatenated(parts: tuple[StackedResults, ...]) -> StackedResults:

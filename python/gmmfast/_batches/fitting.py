@@ -45,15 +45,22 @@ def fit_batch(
     if is_dask(datasets):
         from .distributed import fit_dask_batch  # It imports Dask, and this module.
 
-        return fit_dask_batch(estimator, datasets, sample_weight)
-    data = Datasets(datasets, sample_weight)
-    if isinstance(estimator, KMeans):
-        results = _fit_kmeans(estimator, data)
+        results = fit_dask_batch(estimator, datasets, sample_weight)
     else:
-        results = fit_mixtures([estimator], data)
+        results = fit_each(estimator, datasets, sample_weight)
     batch = Batch(estimator, results)
     warn_of(batch.errors_, len(batch), batch.keys_, batch._concerns())
     return batch
+
+
+def fit_each(
+    template: MixtureFitter | KMeans, datasets: Data, sample_weight: Data
+) -> StackedResults:
+    """Fit datasets that are in memory."""
+    data = Datasets(datasets, sample_weight)
+    if isinstance(template, KMeans):
+        return _fit_kmeans(template, data)
+    return fit_mixtures([template], data)
 
 
 def fit_mixtures(

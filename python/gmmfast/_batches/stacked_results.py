@@ -83,13 +83,22 @@ class StackedResults:
         result["ending"] = "converged" if self.arrays["converged"][i] else "out_of_iterations"
 
         arguments = template.get_params()
+        arguments |= stacked_starts(arguments, shapes, i)
         arguments["random_state"] = int(self.seeds[i])
-        for name, like in _STARTS.items():
-            if like in shapes and np.ndim(arguments.get(name, 0)) > len(shapes[like]):
-                arguments[name] = np.asarray(arguments[name])[i].copy()
         model: Any = type(template)(**arguments)
         dtype: Any = np.dtype(np.float32 if self.is_single[i] else np.float64)
         return model._adopt(model._attributes(result, dtype), self.names)
+
+
+def stacked_starts(
+    arguments: Mapping[str, Any], shapes: Mapping[str, tuple[int, ...]], which: int | slice
+) -> dict[str, Any]:
+    """Return some datasets' share of those starts that have one axis more than a result."""
+    return {
+        name: np.asarray(arguments[name])[which].copy()
+        for name, like in _STARTS.items()
+        if like in shapes and np.ndim(arguments.get(name, 0)) > len(shapes[like])
+    }
 
 
 def warn_of(

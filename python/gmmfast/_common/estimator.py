@@ -129,6 +129,15 @@ class Estimator:
         self._metadata_request = request
         return self
 
+    def _snapshot(self: _Self) -> _Self:
+        """Return a copy that takes plain arrays, and holds nothing for each row that it saw."""
+        left_out = ("feature_names_in_", "labels_", "_streamed", "_history")
+        snapshot = object.__new__(type(self))
+        for name, value in vars(self).items():
+            if name not in left_out:
+                vars(snapshot)[name] = copy.copy(value) if name.endswith("_") else value
+        return snapshot
+
     def _threads(self) -> int:
         return options.thread_count(self.n_threads)
 

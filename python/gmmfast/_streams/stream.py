@@ -1,6 +1,5 @@
 """What estimators ask of data that comes in chunks, wherever those are."""
 
-import copy
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -44,13 +43,9 @@ class Stream:
         raise NotImplementedError
 
     def portable(self, model: Estimator) -> Any:
-        """Return a snapshot that takes plain arrays, and holds nothing of the rows that it saw."""
-        left_out = ("feature_names_in_", "labels_", "_streamed", "_history")
-        snapshot = object.__new__(type(model))
-        for name, value in vars(model).items():
-            if name not in left_out:
-                vars(snapshot)[name] = copy.copy(value) if name.endswith("_") else value
-        vars(snapshot)["n_threads"] = self.n_threads or None
+        """Return a snapshot of the model for the chunks' tasks."""
+        snapshot = model._snapshot()
+        snapshot.n_threads = self.n_threads or None
         return snapshot
 
 

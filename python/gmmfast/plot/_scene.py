@@ -1,6 +1,5 @@
 """Reduces any model and its data to what the pictures need."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -159,8 +158,7 @@ def _assigner(model: Any) -> Callable[[Floats], Any]:
     if isinstance(model, Mixture):
         return model.responsibilities
     # The names are already checked, and would only cause a warning about the plain rows.
-    nameless = copy.copy(model)
-    vars(nameless).pop("feature_names_in_", None)
+    nameless = model._snapshot()
     assign: Callable[[Floats], Any] = (
         nameless.predict if isinstance(model, KMeans) else nameless.predict_proba
     )
