@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 from gmmfast import BayesianGaussianMixture, ConvergenceWarning, GaussianMixture, KMeans, fit_batch
 from support import (
+    assert_close,
     assert_same_bits,
     fit_unfinished,
     fitted_attributes,
@@ -148,6 +149,18 @@ def test_drawn_seeds_differ_and_are_kept(template):
     batch = quietly(template.set_params(random_state=np.random.default_rng(0)), datasets)
     assert batch[0].random_state != batch[1].random_state
     assert_same_bits(batch[1], fit_unfinished(clone(batch[1]), datasets[1]))
+
+
+@pytest.mark.parametrize("container", [np.asarray, list])
+@pytest.mark.parametrize("weights", [None, uneven_weights(150)], ids=["plain", "weighted"])
+@pytest.mark.parametrize("missing", ["raise", "marginalize"])
+def test_a_model_learns_on_as_a_solo_fit_does(container, weights, missing):
+    template, datasets = GaussianMixture(2, missing=missing, random_state=0), stack(2)
+    if missing == "marginalize":
+        datasets[1, :40], datasets[1, 40:50, 0] = np.nan, np.nan
+    model = fit_batch(template, container(datasets), weights)[1]
+    solo = template.fit(datasets[1], sample_weight=weights)
+    assert_close(model.partial_fit(datasets[0]).means_, solo.partial_fit(datasets[0]).means_, 1e-13)
 
 
 def test_models_share_nothing_with_the_batch(make):

@@ -86,6 +86,7 @@ def fit_mixtures(
             progress,
             first._threads(),
         )
+    arrays["total_weight"] = data.total_weights(gaps=first._marginalizes())
     return StackedResults(data, seeds, arrays, **report)
 
 
