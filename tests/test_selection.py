@@ -96,6 +96,7 @@ def test_column_names_pickling_and_progress(X, capsys):
         ({"n_components": [0]}, "n_components"),
         ({"n_components": [1000]}, "n_components"),
         ({"covariance_types": ["ful"]}, "covariance_types"),
+        ({"covariance_types": None}, "covariance_types"),
         ({"covariance_type": "full"}, "covariance_types"),
         ({"criterion": "BIC"}, "criterion"),
         ({"sample_weight": [1, 2]}, "sample_weight"),

@@ -211,13 +211,18 @@ def select_batch(
     return selections
 
 
+def _listed(values: Any) -> list[Any]:
+    return (
+        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    )
+
+
 def _candidates(
     n_components: Any, covariance_types: Any, arguments: dict[str, Any]
 ) -> list[GaussianMixture]:
     if "covariance_type" in arguments:
         raise TypeError("Pass the types to try as covariance_types, not covariance_type.")
-    counts = list(n_components) if isinstance(n_components, Iterable) else [n_components]
-    kinds = [covariance_types] if isinstance(covariance_types, str) else list(covariance_types)
+    counts, kinds = _listed(n_components), _listed(covariance_types)
     if not counts or not kinds:
         raise ValueError("n_components and covariance_types must each name at least one candidate.")
     return [
