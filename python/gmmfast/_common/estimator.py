@@ -4,6 +4,7 @@ The methods that do import it are those that only scikit-learn's own machinery n
 """
 
 import copy
+import functools
 import inspect
 from typing import Any, ClassVar, TypeVar
 
@@ -30,6 +31,7 @@ class Estimator:
     n_threads: int | None
 
     @classmethod
+    @functools.cache
     def _defaults(cls) -> dict[str, Any]:
         parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
         variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
