@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _native
 from ._common import options
-from ._common.arrays import as_rows, as_weights, without_gaps
+from ._common.arrays import as_rows, as_weights, without_skips
 from ._common.columns import column_names
 from ._common.parameters import in_precision, shaped
 from ._common.progress import Callback, observing
@@ -126,7 +126,7 @@ class KMeans(Transformer, OnlineLearner):
             run = functools.partial(_native.core.fit_kmeans_stream, *survey.for_core("kmeans"))
         else:
             n_threads, names = self._threads(), column_names(X)
-            rows = without_gaps(as_rows(X, n_threads=n_threads), n_threads)
+            rows = without_skips(as_rows(X, n_threads=n_threads), n_threads)
             weights = as_weights(sample_weight, len(rows))
             seed = options.seed(self.random_state)
             run = functools.partial(_native.core.fit_kmeans, rows, weights)

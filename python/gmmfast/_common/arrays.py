@@ -39,7 +39,7 @@ def in_floats(rows: NDArray[Any], n_threads: int) -> Floats:
     return rows if rows.dtype.kind == "f" else _native.core.compacted(rows, n_threads)
 
 
-def without_gaps(rows: Floats, n_threads: int) -> Floats:
+def without_skips(rows: Floats, n_threads: int) -> Floats:
     """Return rows to be read many times: a copy, if the view skips values and is not huge.
 
     Memory is read in whole cache lines, so each pass over such a view costs twice as much or more.
