@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 from gmmfast import BayesianGaussianMixture, ConvergenceWarning, GaussianMixture, KMeans, fit_batch
 from support import (
+    assert_close,
     assert_same_bits,
     fit_unfinished,
     fitted_attributes,
@@ -150,6 +151,18 @@ def test_drawn_seeds_differ_and_are_kept(template):
     assert_same_bits(batch[1], fit_unfinished(clone(batch[1]), datasets[1]))
 
 
+@pytest.mark.parametrize("container", [np.asarray, list])
+@pytest.mark.parametrize("weights", [None, uneven_weights(150)], ids=["plain", "weighted"])
+@pytest.mark.parametrize("missing", ["raise", "marginalize"])
+def test_a_model_learns_on_as_a_solo_fit_does(container, weights, missing):
+    template, datasets = GaussianMixture(2, missing=missing, random_state=0), stack(2)
+    if missing == "marginalize":
+        datasets[1, :40], datasets[1, 40:50, 0] = np.nan, np.nan
+    model = fit_batch(template, container(datasets), weights)[1]
+    solo = template.fit(datasets[1], sample_weight=weights)
+    assert_close(model.partial_fit(datasets[0]).means_, solo.partial_fit(datasets[0]).means_, 1e-13)
+
+
 def test_models_share_nothing_with_the_batch(make):
     datasets = stack()
     start = {"means_init" if make is plain_em else "init": datasets[:, :2]}
@@ -250,6 +263,19 @@ def test_every_dataset_may_fail(template):
 def test_odd_width_fails_alone(make):
     with pytest.warns(ConvergenceWarning, match="3 features, but the batch has 2"):
         assert list(fit_batch(make(2), [*stack(1, 3), *stack(2)]).errors_) == [0]
+
+
+@pytest.mark.parametrize("odd", ["abc", "ba"])
+def test_odd_names_fail_alone_even_if_they_come_first(make, odd):
+    frames = [pd.DataFrame(stack(1, len(c))[0], columns=list(c)) for c in (odd, "ab", "ab")]
+    batch = quietly(make(2), frames)
+    assert list(batch.errors_) == [0]
+    assert list(batch[1].feature_names_in_) == ["a", "b"]
+
+
+def test_a_dataset_of_odd_width_lends_no_names(make):
+    batch = quietly(make(2), [pd.DataFrame(stack(1, 3)[0], columns=list("abc")), *stack(2)])
+    assert not hasattr(batch[1], "feature_names_in_")
 
 
 def test_bad_rows_to_predict_fail_alone(make):

@@ -1,15 +1,19 @@
 """Turns what users pass as a batch into what the core can read in place."""
 
 import collections
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._common.arrays import as_reals, as_rows, as_weights
 from .._common.columns import column_names, require_same_names
+from .._streams.gaps import informative_weight
+from .._streams.online import total_weight
 from .._types import Data, Doubles, Floats, Names
+
+_Value = TypeVar("_Value")
 
 
 class Datasets:
@@ -60,11 +64,7 @@ class Datasets:
 
     def _read_stack(self, datasets: Data, sample_weight: Data) -> None:
         stack = as_reals(datasets, "datasets")
-        if stack.ndim not in (2, 3) or stack.size == 0:
-            raise ValueError(
-                "datasets should have the shape (n_datasets, n_samples, n_features) or "
-                f"(n_datasets, n_samples), with at least one of each, but has {stack.shape}."
-            )
+        require_stack(stack.shape)
         self.rows = stack = stack[..., None] if stack.ndim == 2 else stack
         count, n_samples, self.n_features = stack.shape
         self.sizes: NDArray[np.intp] = np.broadcast_to(np.intp(n_samples), count)
@@ -88,23 +88,34 @@ class Datasets:
             raise ValueError("datasets must hold arrays of numbers. For one dataset, pass [X].")
         rows: list[Floats] = [np.empty((0, 1))] * len(items)
         weights: list[Doubles | None] = [None] * len(items)
+        names: list[Names | None] = [None] * len(items)
         for i, (item, given) in enumerate(
             zip(items, self._each_weight(sample_weight, len(items)), strict=True)
         ):
             try:
-                values, names = as_reals(item, "X"), column_names(item)
+                values = as_reals(item, "X")
                 values = as_rows(values[:, None] if values.ndim == 1 else values)
-                require_same_names(names, self.names)
-                weights[i], rows[i] = as_weights(given, len(values)), values
-                if self.names is None:
-                    self.names = names
+                names[i], weights[i], rows[i] = (
+                    column_names(item),
+                    as_weights(given, len(values)),
+                    values,
+                )
             except (TypeError, ValueError) as error:
                 self.errors[i] = str(error)
 
-        widths = collections.Counter(values.shape[1] for values in rows if len(values))
-        self.n_features = n_features or max(widths, key=widths.__getitem__, default=1)
+        # The majority decides, so that an odd dataset fails alone wherever it stands.
+        self.n_features = n_features or _commonest(x.shape[1] for x in rows if len(x)) or 1
+        if self.names is None:
+            usual = _commonest(
+                tuple(n) for n in names if n is not None and len(n) == self.n_features
+            )
+            self.names = None if usual is None else np.array(usual, dtype=object)
         for i, values in enumerate(rows):
-            if len(values) and values.shape[1] != self.n_features:
+            try:
+                require_same_names(names[i], self.names)
+            except ValueError as error:
+                self.errors[i] = str(error)
+            if i not in self.errors and values.shape[1] != self.n_features:
                 self.errors[i] = (
                     f"X has {values.shape[1]} features, but the batch has {self.n_features}."
                 )
@@ -141,6 +152,20 @@ class Datasets:
             )
         return each
 
+    def total_weights(self, *, gaps: bool) -> Doubles:
+        """Return each dataset's weight. With `gaps`, only rows with an observed value count."""
+        if self.weights is None and not gaps:
+            return self.sizes.astype(np.float64)
+        with np.errstate(all="ignore"):  # Bad weights fail their own dataset.
+            if isinstance(self.rows, list):
+                each = [None] * len(self) if self.weights is None else self.weights
+                weigh = informative_weight if gaps else total_weight
+                return np.array(list(map(weigh, self.rows, each)))
+            given = np.asarray(1.0 if self.weights is None else self.weights)
+            counted = ~np.isnan(self.rows).all(axis=2) if gaps else True
+            totals: Doubles = np.broadcast_to(given, self.rows.shape[:2]).sum(axis=1, where=counted)
+            return totals
+
     def for_each_row(self, fill: float, dtype: Any, *width: int) -> NDArray[Any]:
         """Return one array with a row for every row of every dataset."""
         return np.full((int(self.sizes.sum()), *width), fill, dtype=dtype)
@@ -152,10 +177,24 @@ class Datasets:
         return values.reshape(len(self), self.sizes[0], *values.shape[1:])
 
 
+def require_stack(shape: tuple[int, ...]) -> None:
+    if len(shape) not in (2, 3) or 0 in shape:
+        raise ValueError(
+            "datasets should have the shape (n_datasets, n_samples, n_features) or "
+            f"(n_datasets, n_samples), with at least one of each, but has {shape}."
+        )
+
+
 def _is_stack(datasets: Data) -> bool:
     """Whether this is one array of numbers. An array of objects is a sequence of datasets."""
     is_array = hasattr(datasets, "__array__") or hasattr(datasets, "__dlpack__")
     return is_array and getattr(datasets, "dtype", None) != np.dtype(object)
+
+
+def _commonest(values: Iterable[_Value]) -> _Value | None:
+    """The earliest wins a tie."""
+    counts = collections.Counter(values)
+    return max(counts, key=counts.__getitem__, default=None)
 
 
 def _length(item: Data) -> int:

@@ -4,6 +4,7 @@ The methods that do import it are those that only scikit-learn's own machinery n
 """
 
 import copy
+import functools
 import inspect
 from typing import Any, ClassVar, TypeVar
 
@@ -30,6 +31,7 @@ class Estimator:
     n_threads: int | None
 
     @classmethod
+    @functools.cache
     def _defaults(cls) -> dict[str, Any]:
         parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
         variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -128,6 +130,15 @@ class Estimator:
             getattr(request, method).add_request(param=name, alias=alias)
         self._metadata_request = request
         return self
+
+    def _snapshot(self: _Self) -> _Self:
+        """Return a copy that takes plain arrays, and holds nothing for each row that it saw."""
+        left_out = ("feature_names_in_", "labels_", "_streamed", "_history")
+        snapshot = object.__new__(type(self))
+        for name, value in vars(self).items():
+            if name not in left_out:
+                vars(snapshot)[name] = copy.copy(value) if name.endswith("_") else value
+        return snapshot
 
     def _threads(self) -> int:
         return options.thread_count(self.n_threads)
