@@ -13,6 +13,7 @@ set(core_sources
   src/streams/online_kmeans.cpp
   src/streams/online_mixture.cpp
   src/gaussian/columns.cpp
+  src/gaussian/conditionals.cpp
   src/gaussian/contender.cpp
   src/gaussian/converging_em.cpp
   src/gaussian/covariance.cpp

@@ -1,7 +1,9 @@
 """Draws from a mixture. The limits are several standard errors wide, and the seeds fixed."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from gmmfast import GaussianMixture, Mixture
@@ -66,3 +68,13 @@ def test_covariance_that_float32_rounded_to_singular(X):
     rows, _ = model.sample(1000)
     assert_allclose(rows[:, 0], rows[:, 2], atol=0.5)
     assert_allclose(rows[:, 0].std(), copies.std(), rtol=0.15)
+
+
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("n_features", [1, 2, 5, 11])
+def test_features_are_independent_standard_normals(n_features):
+    mixture = Mixture([1], np.zeros((1, n_features)), np.eye(n_features)[None])
+    rows, _ = mixture.sample(100_000, random_state=0)
+    assert min(stats.kstest(column, "norm").pvalue for column in rows.T) > 1e-3
+    powers = np.hstack([rows, rows**2])
+    assert_allclose(np.corrcoef(powers.T), np.eye(2 * n_features), atol=0.02)

@@ -1,7 +1,7 @@
 // The distribution: scoring, single steps and the forms of a covariance.
 #include <numeric>
-#include "gmmfast/distribution.hpp"
 
+#include "gmmfast/distribution.hpp"
 #include "gmmfast/sampling.hpp"
 #include "topics.hpp"
 
@@ -64,6 +64,26 @@ py::array impute_rows(const py::str& covariance_type, const Doubles& weights, co
   void* values = completed.mutable_data();
   without_gil([&] { impute(mixture, rows, values, to_execution(n_threads)); });
   return completed;
+}
+
+py::tuple split_covariances(
+    const py::str& covariance_type, Index n_components, Index n_features,
+    const Doubles& precisions_cholesky,
+    const py::array_t<Index, py::array::c_style | py::array::forcecast>& order, Index n_given) {
+  const MixtureShape shape{to_covariance_type(covariance_type), n_components, n_features};
+  const auto factors = to_span(precisions_cholesky);
+  const std::span<const Index> features(order.data(), order.size());
+  Conditionals parts =
+      without_gil([&] { return conditionals(shape, factors, features, n_given, to_execution(0)); });
+  const auto stacked = [&](std::vector<double>& values, Index n_rows, Index n_columns) {
+    Shape sizes = covariances_shape(shape);
+    std::ranges::copy(std::array{n_rows, n_columns}, sizes.end() - 2);
+    return to_array(std::move(values), sizes);
+  };
+  const Index n_rest = n_features - n_given;
+  return py::make_tuple(
+      stacked(parts.given_factors, n_given, n_given), stacked(parts.rest_factors, n_rest, n_rest),
+      stacked(parts.covariances, n_rest, n_rest), stacked(parts.slopes, n_rest, n_given));
 }
 
 py::tuple regress_rows(const py::str& covariance_type, const Doubles& weights, const Doubles& means,
@@ -242,6 +262,7 @@ py::dict from_mixture(Mixture mixture) {
 void register_mixture(py::module_& module) {
   module.def("score", score);
   module.def("impute", impute_rows);
+  module.def("conditionals", split_covariances);
   module.def("regress", regress_rows);
   module.def("cdf", map_values<cdf>);
   module.def("quantiles", map_values<quantiles>);
@@ -253,6 +274,7 @@ void register_mixture(py::module_& module) {
   module.def("require_probabilities", [](const py::array& r, const std::string& name) {
     require_probabilities(to_rows(r), name);
   });
+  module.def("roots_from_covariances", convert<roots_from_covariances>);
   module.def("cholesky_from_covariances", convert<cholesky_from_covariances>);
   module.def("cholesky_from_precisions", convert<cholesky_from_precisions>);
   module.def("precisions_from_cholesky", convert<precisions_from_cholesky>);

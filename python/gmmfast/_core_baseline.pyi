@@ -78,6 +78,15 @@ def draw_mixed_rows(
     n_threads: int,
     /,
 ) -> tuple[Doubles, Integers]: ...
+def conditionals(
+    covariance_type: str,
+    n_components: int,
+    n_features: int,
+    precisions_cholesky: Floats,
+    order: list[int],
+    n_given: int,
+    /,
+) -> tuple[Doubles, Doubles, Doubles, Doubles]: ...
 def regress(
     covariance_type: str,
     weights: Floats,
@@ -103,6 +112,7 @@ def m_step(
 
 _Conversion: TypeAlias = Callable[[str, int, int, Floats, int], Doubles]
 
+roots_from_covariances: _Conversion
 cholesky_from_covariances: _Conversion
 cholesky_from_precisions: _Conversion
 precisions_from_cholesky: _Conversion
@@ -116,6 +126,7 @@ fit_gaussian_mixture: _Fit
 fit_kmeans: _Fit
 
 def compacted(x: Numbers, n_threads: int, /) -> Floats: ...
+def largest_magnitude(values: Floats, for_nan: float, /) -> float: ...
 def nearest_centres(centres: Floats, x: Numbers, n_threads: int, /) -> Integers: ...
 def inertia(centres: Floats, x: Numbers, weights: Doubles | None, n_threads: int, /) -> float: ...
 def centre_distances(centres: Floats, x: Numbers, n_threads: int, /) -> Floats: ...

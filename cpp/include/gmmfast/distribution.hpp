@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "gmmfast/mixture.hpp"
 
@@ -11,6 +12,21 @@ namespace gmmfast {
 /// It is C-ordered, and has the rows' shape and precision.
 void impute(const MixtureView& mixture, const Rows& rows, void* completed,
             const Execution& execution = {});
+
+/// Covariance matrices split into some given features and the rest. Each entry is C-ordered, with
+/// one matrix for each covariance.
+struct Conditionals {
+  std::vector<double> given_factors;  ///< The precisions' Cholesky factors of the marginals.
+  std::vector<double> rest_factors;   ///< Those of the rest, given the others.
+  std::vector<double> covariances;    ///< Of the rest, given the others.
+  std::vector<double> slopes;         ///< (n_rest, n_given)
+};
+
+/// `order` names every feature once, the given ones first. Nothing is squared on the way, so thin
+/// directions keep their digits.
+Conditionals conditionals(const MixtureShape& shape, std::span<const double> precisions_cholesky,
+                          std::span<const Index> order, Index n_given,
+                          const Execution& execution = {});
 
 /// Each component's linear model of some outputs, given the features of a mixture.
 struct ComponentRegressions {

@@ -54,8 +54,11 @@ struct Mixture : MixtureShape {
   [[nodiscard]] MixtureView view() const { return {*this, weights, means, precisions_cholesky}; }
 };
 
-/// Conversions between the three forms of a covariance. The first two throw if a matrix is not
-/// symmetric and positive definite.
+/// Conversions between the forms of a covariance. The first three throw if a matrix is not
+/// symmetric and positive definite. A root is an upper triangular R with RᵀR = covariance.
+std::vector<double> roots_from_covariances(const MixtureShape& shape,
+                                           std::span<const double> covariances,
+                                           const Execution& execution = {});
 std::vector<double> cholesky_from_covariances(const MixtureShape& shape,
                                               std::span<const double> covariances,
                                               const Execution& execution = {});

@@ -41,10 +41,16 @@ void invert_lower(Eigen::Ref<Matrix> lower) {
   corner.noalias() = bottom.triangularView<Eigen::Lower>() * (-product).eval();
 }
 
+/// Replaces a symmetric matrix by its Cholesky factor. Returns whether it was positive definite.
+bool to_lower_root(Matrix& matrix) {
+  const Eigen::LLT<Matrix> cholesky(matrix);
+  matrix = cholesky.matrixL();
+  return cholesky.info() == Eigen::Success && matrix.diagonal().allFinite();
+}
+
 bool factorise_large(const double* covariance, Index n, double* upper) {
-  const Eigen::LLT<Matrix> cholesky(copy_of(covariance, n));
-  if (cholesky.info() != Eigen::Success) return false;
-  Matrix lower = cholesky.matrixL();
+  Matrix lower = copy_of(covariance, n);
+  if (!to_lower_root(lower)) return false;
   invert_lower(lower);
   Matrix::Map(upper, n, n) = lower;
   return true;
@@ -254,6 +260,22 @@ std::vector<double> covariances_from_cholesky(const MixtureShape& shape,
   });
 }
 
+std::vector<double> roots_from_covariances(const MixtureShape& shape,
+                                           std::span<const double> covariances,
+                                           const Execution& execution) {
+  Supervisor supervisor(execution);
+  const auto convert = [&](const double* in, double* out) {
+    if (!shape.has_matrices()) {
+      return convert_elements(shape, in, out, [](double x) { return std::sqrt(x); });
+    }
+    Matrix lower = copy_of(in, shape.n_features);
+    const bool succeeded = to_lower_root(lower);
+    Matrix::Map(out, shape.n_features, shape.n_features) = lower;
+    return succeeded;
+  };
+  return convert_each(shape, covariances, "covariance", Team(supervisor), convert);
+}
+
 std::vector<double> cholesky_from_covariances(const MixtureShape& shape,
                                               std::span<const double> covariances,
                                               const Execution& execution) {
@@ -272,10 +294,10 @@ std::vector<double> cholesky_from_precisions(const MixtureShape& shape,
     }
     // With the features in reverse order, the lower Cholesky factor becomes the upper one wanted.
     const Index n = shape.n_features;
-    const Eigen::LLT<Matrix> cholesky(Matrix::Map(in, n, n).reverse());
-    const Matrix lower = cholesky.matrixL();
+    Matrix lower = Matrix::Map(in, n, n).reverse();
+    const bool succeeded = to_lower_root(lower);
     Matrix::Map(out, n, n) = lower.reverse().transpose();
-    return cholesky.info() == Eigen::Success && lower.allFinite();
+    return succeeded;
   };
   return convert_each(shape, precisions, "precision", Team(supervisor), convert);
 }

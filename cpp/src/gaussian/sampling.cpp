@@ -13,9 +13,10 @@
 namespace gmmfast {
 namespace {
 
-/// Standard normals by Box and Muller's transform. Each depends only on its row and feature.
+/// Standard normals by Box and Muller's transform, two features at a time. Each depends only on
+/// its row and feature.
 void draw_normals(const Random& random, Index first_row, Index n_features, Column<double>* strip) {
-  for (Index j = 0; j < n_features; ++j) {
+  for (Index j = 0; j < n_features; j += 2) {
     Column<double> radii;
     Column<double> angles;
     for (Index i = 0; i < kStripRows<double>; ++i) {
@@ -24,8 +25,10 @@ void draw_normals(const Random& random, Index first_row, Index n_features, Colum
       angles.values()[i] = random.uniform_after(position + 1);
     }
     for (int v = 0; v < kStripVectors; ++v) {
-      strip[j][v] = lane_sqrt(-2 * std::numbers::ln2 * lane_log2(radii[v])) *
-                    lane_cos(std::numbers::pi * angles[v]);
+      const Vec<double> radius = lane_sqrt(-2 * std::numbers::ln2 * lane_log2(radii[v]));
+      const Vec<double> angle = 2 * std::numbers::pi * angles[v];
+      strip[j][v] = radius * lane_cos(angle);
+      if (j + 1 < n_features) strip[j + 1][v] = radius * lane_sin(angle);
     }
   }
 }
@@ -47,7 +50,7 @@ class Sampler {
   }
 
   [[nodiscard]] double cycles_per_row() const {
-    return static_cast<double>(160 * shape_.n_features + triangle_) / 16;
+    return static_cast<double>(100 * shape_.n_features + triangle_) / 16;
   }
 
   /// Writes the draws numbered by `run`, as rows of component k.
@@ -83,12 +86,25 @@ class Sampler {
   Random random_;
 };
 
-/// std::upper_bound for a value below the last end, without branches that no processor can predict.
-Index interval_of(std::span<const double> ends, double value) {
-  Index first = 0;
-  for (Index count = std::ssize(ends); count > 1; count -= count / 2)
-    first += static_cast<Index>(ends[first + count / 2 - 1] <= value) * (count / 2);
-  return first;
+/// Writes, for each row, the interval that its uniform draw falls into. It is a bisection that
+/// takes each step for all rows, so that it has no branch to mispredict and can be vectorised.
+void draw_labels(std::span<const double> ends, const Random& random, RowRange rows,
+                 std::int64_t* __restrict labels) {
+  constexpr Index kPiece = 256;
+  const double* __restrict limits = ends.data();
+  rows.in_pieces(kPiece, [&](RowRange piece) {
+    double values[kPiece];
+    std::int64_t* __restrict found = labels + piece.first;
+    for (Index i = 0; i < piece.count; ++i) {
+      values[i] = random.uniform_after(piece.first + i) * ends.back();
+      found[i] = 0;
+    }
+    for (Index count = std::ssize(ends); count > 1; count -= count / 2) {
+      const Index half = count / 2;
+      for (Index i = 0; i < piece.count; ++i)
+        found[i] += limits[found[i] + half - 1] <= values[i] ? half : 0;
+    }
+  });
 }
 
 }  // namespace
@@ -128,11 +144,9 @@ void draw_mixed_rows(const MixtureShape& shape, std::span<const double> weights,
   Supervisor supervisor(execution);
   const Blocks blocks(n_samples, sampler.cycles_per_row() + 10, 1, least_rows);
   blocks.for_each(Team(supervisor), [&](RowRange block) {
+    draw_labels(ends, choices, block, labels);
     std::vector<Index> places(shape.n_components);
-    for (Index row = block.first; row < block.end(); ++row) {
-      labels[row] = interval_of(ends, choices.uniform_after(row) * ends.back());
-      ++places[labels[row]];
-    }
+    for (Index row = block.first; row < block.end(); ++row) ++places[labels[row]];
     Buffer<double> buffer;
     double* grouped = buffer.reserve(block.count * d);
     for (Index k = 0, first = 0; k < shape.n_components; ++k) {
@@ -140,12 +154,17 @@ void draw_mixed_rows(const MixtureShape& shape, std::span<const double> weights,
       sampler.draw(k, {block.first + first, count}, grouped + first * d);
       first += count;
     }
-    for (Index row = block.first; row < block.end(); ++row) {
-      const double* values = grouped + places[labels[row]]++ * d;
-      for (Index j = 0; j < d; j += kLanes<double>) {
-        const int count = static_cast<int>(std::min<Index>(kLanes<double>, d - j));
-        store_first(destination + row * d + j, load_first<double>(values + j, count), count);
-      }
+    const auto deal = [&, labels, destination](auto width) {
+      Index* __restrict next = places.data();
+      for (Index row = block.first, end = block.end(); row < end; ++row)
+        std::copy_n(grouped + next[labels[row]]++ * width, Index{width}, destination + row * width);
+    };
+    // With the width known, a narrow row is one move.
+    constexpr int kNarrow = 8;
+    if (d <= kNarrow) {
+      with_constant<kNarrow>(d, deal);
+    } else {
+      deal(d);
     }
   });
 }

@@ -113,6 +113,11 @@ GMMFAST_INLINE V lane_cos(V a) {
 }
 
 template <class V>
+GMMFAST_INLINE V lane_sin(V a) {
+  return Eigen::internal::psin(a);
+}
+
+template <class V>
 GMMFAST_INLINE auto sum_lanes(V a) {
   return Eigen::internal::predux(a);
 }

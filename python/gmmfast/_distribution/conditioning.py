@@ -43,7 +43,7 @@ def marginal_factors(layout: Layout, part: Doubles, factors: Doubles, kept: list
         if ratios.max() < _THIN:
             return upper
     rest = sorted(set(range(layout.n_features)) - set(kept))
-    return _reordered(factors, kept + rest)[..., :n, :n]
+    return _native.core.conditionals(*layout, factors, kept + rest, n)[0]
 
 
 class Conditionals:
@@ -76,26 +76,15 @@ class Conditionals:
             self.rest_factors = part_of(layout, factors, rest)
             self.covariances = part_of(layout, covariances, rest)
             return
-        upper, n = _reordered(factors, given + rest), len(given)
-        self.given_factors, self.rest_factors = upper[..., :n, :n], upper[..., n:, n:]
-        roots = np.linalg.inv(self.rest_factors)
-        self.covariances = roots.swapaxes(-1, -2) @ roots
-        self.slopes = np.ascontiguousarray(-(upper[..., :n, n:] @ roots).swapaxes(-1, -2))
+        self.given_factors, self.rest_factors, self.covariances, self.slopes = (
+            _native.core.conditionals(*layout, factors, given + rest, len(given))
+        )
 
     def variances(self) -> Doubles:
         """Return the conditionals', (n_components, len(rest))."""
         if self.slopes is None:
             return np.full(self._shape, self.covariances.reshape(self._shape[0], -1))
         return np.full(self._shape, self.covariances.diagonal(axis1=-2, axis2=-1))
-
-
-def _reordered(factors: Doubles, order: list[int]) -> Doubles:
-    """Return the upper triangular factors for another order of the columns. Nothing is squared."""
-    # U Uᵀ needs an RQ decomposition, which is a QR with both axes reversed.
-    flipped = np.linalg.qr(factors.take(order[::-1], axis=-2).swapaxes(-1, -2), mode="r")
-    upper = np.asarray(flipped)[..., ::-1, ::-1].swapaxes(-1, -2)
-    signed: Doubles = upper * np.sign(upper.diagonal(axis1=-2, axis2=-1))[..., None, :]
-    return signed
 
 
 def overall_mean(weights: Doubles, means: Doubles) -> Doubles:

@@ -7,6 +7,7 @@ import numpy as np
 from .. import _native
 from .._common import options
 from .._common.arrays import as_finite
+from .._common.parameters import Layout, shaped
 from .._types import Doubles, Floats, Integers, RandomSource
 
 # Rounding to float32 can push an eigenvalue below 0, but never by this share of the largest.
@@ -29,8 +30,8 @@ def draw(
     weights, means = as_finite(weights, "weights_"), as_finite(means, "means_")
     if weights.min() < 0 or weights.max() == 0:
         raise ValueError(f"weights_ must not be negative or all zero, but is {weights}.")
-    has_matrices = covariance_type in ("full", "tied")
-    roots = (_matrix_roots if has_matrices else _roots)(as_finite(covariances, "covariances_"))
+    layout = Layout(covariance_type, *means.shape)
+    roots = _roots(layout, shaped(covariances, "covariances_", layout.covariances_shape), n_threads)
 
     seed = options.seed(random_state)
     if shuffle:
@@ -44,18 +45,16 @@ def draw(
     return rows, np.repeat(np.arange(len(counts), dtype=np.int64), counts)
 
 
-def _roots(variances: Doubles) -> Doubles:
+def _roots(layout: Layout, covariances: Doubles, n_threads: int) -> Doubles:
+    """Return upper triangular R with RᵀR = covariance, even if rounding has left it singular."""
+    with contextlib.suppress(ValueError):
+        return _native.core.roots_from_covariances(*layout, covariances, n_threads)
+    has_matrices = layout.covariance_type in ("full", "tied")
+    variances = np.diagonal(covariances, axis1=-2, axis2=-1) if has_matrices else covariances
     if variances.min() <= 0:
         raise ValueError(f"covariances_ must have positive variances, but has {variances.min()}.")
-    return np.sqrt(variances)
-
-
-def _matrix_roots(covariances: Doubles) -> Doubles:
-    """Return upper triangular R with RᵀR = covariance, even if rounding has left it singular."""
-    with contextlib.suppress(np.linalg.LinAlgError):
-        return np.asarray(np.linalg.cholesky(covariances).swapaxes(-1, -2), dtype=np.float64)
     # Working on the correlations keeps columns of very different scales accurate.
-    scales = _roots(np.diagonal(covariances, axis1=-2, axis2=-1))[..., None, :]
+    scales = np.sqrt(variances)[..., None, :]
     values, vectors = np.linalg.eigh(covariances / scales / scales.swapaxes(-1, -2))
     if (values[..., 0] < -_ROUNDING * values[..., -1]).any():
         raise ValueError("covariances_ has a matrix that is not positive definite.")
