@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from . import options as common
-from .contest import Case, Job, Library, Outcome, Turn
+from .contest import Case, Job, Library, Outcome, Turn, repeated
 from .data import Array, Budget, Shape, chosen_data, random_rows
 
 COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
@@ -41,9 +41,17 @@ class Problem:
     means: Array
     covariance_type: str
     iterations: int
+    repeats: int = 1  # Fits in a turn.
 
     def trial(self) -> Problem:
         return replace(self, iterations=1)
+
+    def turn(self, fit: Callable[[], Any], read: Callable[[Any], Outcome]) -> Turn:
+        def read_all(result: Any) -> Outcome:
+            last = read(result)
+            return replace(last, work=last.work * self.repeats)
+
+        return Turn(repeated(self.repeats, fit), read_all)
 
     def weights(self) -> Array:
         return np.full(len(self.means), 1 / len(self.means))
@@ -83,14 +91,14 @@ def with_gmmfast(problem: Problem, threads: int) -> Turn:
     from gmmfast import GaussianMixture
 
     arguments = problem.arguments() | {"n_threads": threads}
-    return Turn(lambda: GaussianMixture(**arguments).fit(problem.X), read_estimator)
+    return problem.turn(lambda: GaussianMixture(**arguments).fit(problem.X), read_estimator)
 
 
 def with_sklearn(problem: Problem, threads: int) -> Turn:
     from sklearn.mixture import GaussianMixture
 
     arguments = problem.arguments()
-    return Turn(lambda: GaussianMixture(**arguments).fit(problem.X), read_estimator)
+    return problem.turn(lambda: GaussianMixture(**arguments).fit(problem.X), read_estimator)
 
 
 def with_onedal(problem: Problem, threads: int) -> Turn:
@@ -116,7 +124,7 @@ def with_onedal(problem: Problem, threads: int) -> Turn:
         arrays = map(np.array, (result.weights, result.means, result.covariances))
         return outcome(iterations, *arrays)
 
-    return Turn(call, read)
+    return problem.turn(call, read)
 
 
 def is_dense(covariance_type: str) -> bool:
@@ -166,10 +174,22 @@ def cases(options: Namespace) -> Iterator[Case]:
     for name, shape, X, rows in chosen_data(options, standard, kinds, budget, real):
         means = redraw_starved(X, rows, shape.kind, options.seed)
         for dtype in common.chosen_dtypes(options):
-            problem = Problem(X.astype(dtype), means.astype(dtype), shape.kind, options.iterations)
+            problem = Problem(
+                X.astype(dtype),
+                means.astype(dtype),
+                shape.kind,
+                options.iterations,
+                options.repeats,
+            )
             # In float32 the peers' own rounding is too coarse to hold gmmfast to.
             binding = dtype == "float64"
-            yield Case(f"{name}, {dtype}", problem, options.iterations, TOLERANCE[dtype], binding)
+            yield Case(
+                f"{name}, {dtype}",
+                problem,
+                options.iterations * options.repeats,
+                TOLERANCE[dtype],
+                binding,
+            )
 
 
 def covariance_option(parser: ArgumentParser) -> None:
@@ -197,5 +217,6 @@ JOB = Job(
         common.random_and_real,
         covariance_option,
         common.count("--iterations", 10, "in each fit"),
+        common.count("--repeats", 1, "fits in a turn; a single small one meets cold caches"),
     ],
 )
