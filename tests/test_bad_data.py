@@ -132,6 +132,14 @@ def test_every_call_finds_a_value_that_is_not_finite(shape, dtype, value, word):
                 call(replaced(X, (row, column), value))
 
 
+@pytest.mark.parametrize("n_samples", [5000, 300_000])
+def test_search_on_a_subsample_names_the_row_among_all(n_samples):
+    X = overlapping(n_samples, 2, 2, np.float64)
+    for row in (77, n_samples // 2, n_samples - 1):
+        with pytest.raises(ValueError, match=f"NaN at row {row}, column 1.*marginalize"):
+            GaussianMixture(2, random_state=0).fit(replaced(X, (row, 1), np.nan))
+
+
 @pytest.mark.parametrize("shape", [(300, 1, 20), (300, 3, 4), (300, 13, 4)], ids=str)
 def test_a_weight_of_zero_does_not_excuse_nan(make, shape):
     X = overlapping(*shape)

@@ -281,3 +281,12 @@ def test_a_late_collapse_gives_way_to_a_healthy_fit():
         collapsed = min(mixture.weights.min() for mixture in seen) < 1.01 / len(X)
         n_rescued += collapsed and not model.degenerate_.any()
     assert n_rescued >= 3
+
+
+def test_a_collapse_without_a_healthy_alternative_is_fitted_to_the_end():
+    X = np.r_[q(2000), 2 + q(1000), np.full((1500, 1), 30.0)]
+    with pytest.warns(ConvergenceWarning, match="collapsed"):
+        model = GaussianMixture(3, random_state=0, order="mean").fit(X)
+    assert model.converged_
+    assert model.degenerate_.tolist() == [False, False, True]
+    assert_allclose(model.means_[:, 0], [0, 2, 30], atol=0.02)

@@ -201,3 +201,13 @@ def test_defaults_put_no_spikes_on_rounded_values(covariance_type, n_components)
     X = np.round(1.5 * normal_quantiles(400))
     model = BayesianGaussianMixture(n_components, covariance_type=covariance_type, random_state=0)
     assert model.fit(X).weights_.max() > 0.9
+
+
+@pytest.mark.filterwarnings("ignore::gmmfast.ConvergenceWarning")
+def test_ridge_keeps_an_empty_component_alive_on_a_constant_column(dtype):
+    rng = np.random.default_rng(5)
+    X = (rng.normal(size=(7, 2)) + 5 * rng.integers(2, size=(7, 1))).astype(dtype)
+    X[:, 0] = 3
+    for seed in range(8):
+        model = BayesianGaussianMixture(4, reg_covar=1e-6, random_state=seed).fit(X)
+        assert np.isfinite(model.score_samples(X)).all()

@@ -57,6 +57,7 @@ std::optional<PriorOptions> to_prior_options(const py::object& value) {
 
 py::dict from_fit(GaussianMixtureFit fitted, const GaussianMixtureOptions& options) {
   py::dict result = from_mixture(std::move(fitted.mixture));
+  result["total_weight"] = fitted.total_weight;
   if (options.variational) {
     for (const auto& [name, values] : values_of(fitted)) {
       if (!result.contains(name)) result[name] = Doubles(std::ssize(values), values.data());
@@ -68,11 +69,12 @@ py::dict from_fit(GaussianMixtureFit fitted, const GaussianMixtureOptions& optio
   return result;
 }
 
-std::array<NamedValues, 13> values_of(const GaussianMixtureFit& fit) {
+std::array<NamedValues, 14> values_of(const GaussianMixtureFit& fit) {
   return {{{"weights", fit.mixture.weights},
            {"means", fit.mixture.means},
            {"covariances", fit.mixture.covariances},
            {"precisions_cholesky", fit.mixture.precisions_cholesky},
+           {"total_weight", {&fit.total_weight, 1}},
            {"concentration", fit.posterior.concentration},
            {"rest_concentration", fit.posterior.rest_concentration},
            {"mean_precision", fit.posterior.mean_precision},

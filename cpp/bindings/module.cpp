@@ -6,6 +6,7 @@ namespace py = pybind11;
 
 PYBIND11_MODULE(GMMFAST_MODULE, module) {
   module.def("compacted", gmmfast::bindings::compacted);
+  module.def("largest_magnitude", gmmfast::bindings::largest_magnitude);
   module.def("configuration", [] {
     const gmmfast::Configuration configuration = gmmfast::configuration();
     return py::dict(py::arg("instruction_set") = configuration.instruction_set,

@@ -35,7 +35,7 @@ struct NamedValues {
   std::span<const double> values;
 };
 /// Everything of a fit that has a fixed size, with the mixture's four arrays first.
-std::array<NamedValues, 13> values_of(const GaussianMixtureFit& fit);
+std::array<NamedValues, 14> values_of(const GaussianMixtureFit& fit);
 py::dict from_fit(GaussianMixtureFit fitted, const GaussianMixtureOptions& options);
 /// `shape` is that of the centres.
 py::dict from_fit(KMeansFit fitted, const Shape& shape, const py::object& labels);

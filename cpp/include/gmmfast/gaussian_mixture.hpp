@@ -73,6 +73,7 @@ struct GaussianMixtureFit {
   /// its constants.
   Trace trace;
   std::vector<char> degenerate;  ///< (n_components,) collapsed; or empty, unless variational.
+  double total_weight = 0;       ///< Of the rows that have an observed value.
   Prior prior;                   ///< Only if variational, like the posterior.
   Posterior posterior;
 };

@@ -50,10 +50,10 @@ GaussianMixtureFit present(const Problem& problem, Estimate estimate, ComponentO
                            const Team& team) {
   GaussianMixtureFit fit;
   fit.degenerate = degenerate_components(problem, estimate, team);
+  fit.total_weight = problem.source->total_weight();
   if (problem.prior != nullptr) {
     fit.prior = *problem.prior;
-    fit.posterior =
-        Variational(fit.prior, problem.source->total_weight()).posterior(estimate.mixture);
+    fit.posterior = Variational(fit.prior, fit.total_weight).posterior(estimate.mixture);
     estimate.mixture.weights = expected_weights(fit.posterior);
   }
   if (order != ComponentOrder::as_fitted) {

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 
 from .._common.arrays import as_reals, as_rows, as_weights
 from .._common.columns import column_names, require_same_names
-from .._streams.gaps import informative_weight
-from .._streams.online import total_weight
 from .._types import Data, Doubles, Floats, Names
 
 _Value = TypeVar("_Value")
@@ -151,20 +149,6 @@ class Datasets:
                 f"sample_weight has {len(each)} entries, but there are {count} datasets."
             )
         return each
-
-    def total_weights(self, *, gaps: bool) -> Doubles:
-        """Return each dataset's weight. With `gaps`, only rows with an observed value count."""
-        if self.weights is None and not gaps:
-            return self.sizes.astype(np.float64)
-        with np.errstate(all="ignore"):  # Bad weights fail their own dataset.
-            if isinstance(self.rows, list):
-                each = [None] * len(self) if self.weights is None else self.weights
-                weigh = informative_weight if gaps else total_weight
-                return np.array(list(map(weigh, self.rows, each)))
-            given = np.asarray(1.0 if self.weights is None else self.weights)
-            counted = ~np.isnan(self.rows).all(axis=2) if gaps else True
-            totals: Doubles = np.broadcast_to(given, self.rows.shape[:2]).sum(axis=1, where=counted)
-            return totals
 
     def for_each_row(self, fill: float, dtype: Any, *width: int) -> NDArray[Any]:
         """Return one array with a row for every row of every dataset."""

@@ -86,7 +86,6 @@ def fit_mixtures(
             progress,
             first._threads(),
         )
-    arrays["total_weight"] = data.total_weights(gaps=first._marginalizes())
     return StackedResults(data, seeds, arrays, **report)
 
 

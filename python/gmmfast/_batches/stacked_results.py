@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from .._kmeans import KMeans
 from .._mixtures.fitting import MixtureFitter
-from .._streams.online import History
 from .._types import Doubles
 from ..exceptions import _warn
 from .datasets import Datasets
@@ -88,10 +87,7 @@ class StackedResults:
         arguments["random_state"] = int(self.seeds[i])
         model: Any = type(template)(**arguments)
         dtype: Any = np.dtype(np.float32 if self.is_single[i] else np.float64)
-        fitted = model._attributes(result, dtype)
-        if "total_weight" in self.arrays:  # k-means has its clusters' weights instead.
-            fitted["_history"] = History(float(self.arrays["total_weight"][i]))
-        return model._adopt(fitted, self.names)
+        return model._adopt(model._attributes(result, dtype), self.names)
 
 
 def stacked_starts(

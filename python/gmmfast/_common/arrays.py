@@ -24,7 +24,7 @@ def as_reals(values: Data, name: str) -> Floats:
 def as_finite(values: Data, name: str) -> Doubles:
     """Return a parameter as a new C-ordered array of finite float64 values."""
     array = np.array(as_reals(values, name), dtype=np.float64, order="C")
-    if not np.isfinite(array).all():
+    if _native.core.largest_magnitude(array, np.inf) == np.inf:
         raise ValueError(f"{name} contains NaN or infinity{position_of(~np.isfinite(array))}.")
     return array
 

@@ -67,24 +67,25 @@ def thread_count(n_threads: Any) -> int:
 
 
 def draw_seeds(random_state: RandomSource, count: int) -> NDArray[np.uint64]:
-    """Return `count` seeds. An integer is its own seed; None draws from NumPy's global state."""
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        legacy: Any = random_state or np.random
-        return np.asarray(legacy.randint(2**32, size=count, dtype=np.uint64))
-    if isinstance(random_state, np.random.Generator):
-        return random_state.integers(2**32, size=count, dtype=np.uint64)
-    return np.full(count, seed(random_state), dtype=np.uint64)
+    """Return `count` seeds, each as `seed` would give it."""
+    return np.full(count, _seeds(random_state, count), dtype=np.uint64)
 
 
-def seed(random_state: Any) -> int:
+def seed(random_state: RandomSource) -> int:
+    """An integer is its own seed; None draws from NumPy's global state."""
+    return int(_seeds(random_state, None))
+
+
+def _seeds(random_state: Any, count: int | None) -> Any:
     if isinstance(random_state, int | np.integer):
         if not 0 <= int(random_state) < 2**64:
             raise ValueError(f"random_state must be in 0..2**64 - 1, but is {random_state}.")
         return int(random_state)
-    if random_state is None or isinstance(
-        random_state, np.random.RandomState | np.random.Generator
-    ):
-        return int(draw_seeds(random_state, 1)[0])
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        legacy: Any = random_state or np.random
+        return legacy.randint(2**32, size=count, dtype=np.uint64)
+    if isinstance(random_state, np.random.Generator):
+        return random_state.integers(2**32, size=count, dtype=np.uint64)
     raise ValueError(
         "random_state must be None, an integer, or a NumPy RandomState or Generator, "
         f"but is {random_state!r}."

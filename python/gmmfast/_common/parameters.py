@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import _native
 from .._types import Data, Doubles, Floats
 from .arrays import as_finite
 from .options import choice
@@ -13,6 +14,7 @@ from .options import choice
 _PARTS = ("weights", "means", "covariances")
 # Weights printed to two places, such as three times 0.33, may miss 1 by this much.
 _WEIGHT_ROUNDING = 0.0101
+_LARGEST = {4: float(np.finfo(np.float32).max), 8: float(np.finfo(np.float64).max)}
 
 
 class Layout(NamedTuple):
@@ -110,11 +112,8 @@ def factorised(
 
 def in_precision(values: Floats, dtype: np.dtype[np.floating], name: str) -> Floats:
     """Round fitted values to the data's precision, unless they are beyond its range."""
-    if dtype == np.float64 and not np.isinf(values).any():
-        return values
-    with np.errstate(over="ignore"):
-        rounded = values.astype(dtype)
-    if np.isinf(rounded).any():
+    # A NaN is a batch's mark for a failed fit.
+    if _native.core.largest_magnitude(values, 0.0) > _LARGEST[dtype.itemsize]:
         advice = "Rescale X" + (", or pass it as float64." if dtype == np.float32 else ".")
         raise ValueError(f"The fitted {name} overflow {dtype}. {advice}")
-    return rounded
+    return values.astype(dtype, copy=False)

@@ -14,8 +14,7 @@ from .._common.columns import column_names, require_same_names
 from .._common.parameters import Layout, in_precision
 from .._common.progress import Callback, observing
 from .._distribution.mixture import Mixture
-from .._streams.gaps import informative_weight
-from .._streams.online import History, OnlineLearner, total_weight
+from .._streams.online import History, OnlineLearner
 from .._streams.sources import as_stream
 from .._streams.survey import Survey
 from .._types import Auto, Data, Doubles, Floats, Integers, Names
@@ -98,8 +97,6 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         ) as observer:
             result = run(settings, observer, self._threads())
         fitted = self._attributes(result, rows.dtype)
-        weigh = informative_weight if gaps else total_weight
-        fitted["_history"] = History(survey.total_weight if stream else weigh(rows, weights))
         if concerns := self._concerns(result):
             _warn(" ".join(concerns))
         return self._adopt(fitted, names)
@@ -209,6 +206,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
             "means": (layout.n_components, n_features),
             "covariances": layout.covariances_shape,
             "precisions_cholesky": layout.covariances_shape,
+            "total_weight": (),
         }
 
     def _arrays(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
@@ -228,6 +226,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         """Return all fitted attributes for a result of the core."""
         objectives = result["objectives"].tolist()
         return self._arrays(result, dtype) | {
+            "_history": History(float(result["total_weight"])),
             "converged_": result["ending"] == "converged",
             "n_iter_": len(objectives),
             "lower_bounds_": objectives,

@@ -9,6 +9,7 @@ from .. import _native
 from .._common import options
 from .._common.parameters import Layout, factorised, fixed_marks, normalised, shaped
 from .._distribution.mixture import MISSING, Mixture
+from .._streams.online import ASSUMED_WEIGHT
 from .._streams.sources import as_stream
 from .._types import Auto, Data, Floats, Names, RandomSource
 from .fitting import MixtureFitter
@@ -133,6 +134,7 @@ class GaussianMixture(MixtureFitter):
             "covariances": mixture.covariances.copy(),
             "precisions_cholesky": mixture._cholesky.copy(),
             "degenerate": mixture.weights == 0,
+            "total_weight": ASSUMED_WEIGHT,
             "objectives": np.empty(0),
             "ending": "converged",
         }

@@ -26,7 +26,7 @@ _Self = TypeVar("_Self", bound="OnlineLearner")
 
 _MOST_SAMPLE_ROWS = 1 << 13
 # What parameters count for when nothing is known of the rows behind them.
-_ASSUMED_WEIGHT = 1000.0
+ASSUMED_WEIGHT = 1000.0
 # By what factor the weight seen must grow between fresh fits: always, and after a batch whose
 # merit was _SURPRISE below the sample's.
 _GROWTH, _GROWTH_IF_SURPRISED = 1.5, 1.05
@@ -93,7 +93,7 @@ class OnlineLearner(Estimator):
     def _continued(
         self: _Self, rows: Floats, weights: Doubles | None, names: Names | None
     ) -> _Self:
-        history = getattr(self, "_history", History(_ASSUMED_WEIGHT))
+        history = getattr(self, "_history", History(ASSUMED_WEIGHT))
         batch_merit = self._step(rows, weights, history.weight, names)
         self._history = now = history._replace(
             weight=history.weight + total_weight(rows, weights),
