@@ -14,6 +14,8 @@ from .options import choice
 _PARTS = ("weights", "means", "covariances")
 # Weights printed to two places, such as three times 0.33, may miss 1 by this much.
 _WEIGHT_ROUNDING = 0.0101
+# Weights that are right to the last few bits keep those bits.
+_EXACT = 1e-13
 _LARGEST = {4: float(np.finfo(np.float32).max), 8: float(np.finfo(np.float64).max)}
 
 
@@ -86,14 +88,16 @@ def shaped(values: Data, name: str, shape: tuple[int, ...], stack: int | None = 
 
 def normalised(weights: Doubles, name: str) -> Doubles:
     """Return mixing weights that add up to 1 along the last axis."""
-    if (weights < 0).any():
+    if weights.min() < 0:
         raise ValueError(f"{name} must not be negative, but includes {weights.min()}.")
     totals = weights.sum(axis=-1, keepdims=True)
+    worst = _native.core.largest_magnitude(totals - 1, 0.0)
+    if worst <= _EXACT:
+        return weights
     miss = np.abs(totals - 1)
-    if (miss > _WEIGHT_ROUNDING).any():
+    if worst > _WEIGHT_ROUNDING:
         raise ValueError(f"{name} must add up to 1, but adds up to {totals.flat[miss.argmax()]}.")
-    # Weights that are right to the last few bits keep those bits.
-    return np.where(miss > 1e-13, weights / totals, weights)
+    return np.where(miss > _EXACT, weights / totals, weights)
 
 
 def factorised(
