@@ -50,6 +50,7 @@ set(core_sources
   src/kmeans/predict.cpp
   src/kmeans/product_screen.cpp
   src/kmeans/seeding.cpp
+  src/kmeans/short_products.cpp
   src/kmeans/sorted_rows.cpp
   src/missing/completed_strip.cpp
   src/missing/completing_pass.cpp

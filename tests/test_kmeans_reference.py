@@ -33,10 +33,11 @@ SWEEPS = {
     "clusters": [
         (307, d, k) for d in (1, 2, 6, 33) for k in [*range(1, 19), 31, 32, 33, 47, 48, 49, 65, 129]
     ],
+    "wide, many clusters": [(307, d, k) for d in range(255, 259) for k in (63, 64, 65)],
     "large": [(20_003, 1, 12), (20_003, 3, 17), (3001, 4, 260), (4001, 17, 33), (1201, 131, 67)],
 }
 # One shape for each way of finding the nearest centre.
-PATHS = [(900, 1, 2), (900, 1, 20), (900, 3, 9), (900, 10, 20), (600, 40, 60)]
+PATHS = [(900, 1, 2), (900, 1, 20), (900, 3, 9), (900, 10, 20), (600, 40, 60), (500, 130, 128)]
 
 
 @functools.cache
@@ -150,6 +151,21 @@ def test_near_ties(shape, dtype, margin):
     share = 0.5 + margin * rng.choice([-1, 1], size=(n, 1))
     X = (first + share * (second - first)).astype(dtype)
     assert_array_equal(model.predict(X), reference.kmeans.nearest_center(X, centres)[0])
+
+
+@pytest.mark.parametrize("shape", [*PATHS, (900, 7, 33)], ids=str)
+@pytest.mark.parametrize("far_row", [1, 1e4], ids=["alike", "some far rows"])
+def test_a_few_near_ties_among_clear_rows(shape, dtype, far_row):
+    """Too few to make a coarse screen give up, so its own error bound has to catch them."""
+    rng, n, (_, d, k) = np.random.default_rng(0), 20_000, shape
+    model = KMeans(k)
+    model.cluster_centers_ = centres = rng.standard_normal((k, d)).astype(dtype)
+    first, second = centres[rng.integers(k, size=(2, n))].astype(np.float64)
+    margins = rng.choice([-1, 1], size=(n, 1)) * 10 ** rng.uniform(-6, -2, (n, 1))
+    X = first + np.where(rng.random((n, 1)) < 0.1, 0.5 + margins, 0.01) * (second - first)
+    X[::97] *= far_row
+    X = X.astype(dtype)
+    assert_array_equal(model.predict(X), cdist(X, centres, "sqeuclidean").argmin(axis=1))
 
 
 @pytest.mark.parametrize("shape", PATHS, ids=str)

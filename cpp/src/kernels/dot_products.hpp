@@ -1,6 +1,7 @@
-// Dot products between a strip and many centres, in float32 or in bytes.
+// Dot products between a strip and many centres, in float32 or in integers.
 #pragma once
 
+#include <bit>
 #include <span>
 
 #include "kernels/strip.hpp"
@@ -59,8 +60,8 @@ GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const fl
       n_centres - first, [&](auto width) __attribute__((always_inline)) { panel(first, width); });
 }
 
-/// Whether add_byte_products may be called.
-inline bool has_byte_products() {
+/// Whether add_byte_products and add_short_products may be called.
+inline bool has_integer_products() {
 #ifdef __AVX512F__
   return __builtin_cpu_supports("avx512vnni") != 0;
 #else
@@ -80,6 +81,20 @@ GMMFAST_INLINE Vec<float> add_byte_products(Vec<float> sums,
   asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(unsigned_bytes), "v"(signed_bytes));
 #endif
   return sums;
+}
+
+/// The same for two products of signed 16-bit integers in each lane.
+GMMFAST_INLINE Vec<float> add_short_products(Vec<float> sums, [[maybe_unused]] Vec<float> a,
+                                             [[maybe_unused]] Vec<float> b) {
+#ifdef __AVX512F__
+  asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+#endif
+  return sums;
+}
+
+/// The values of such sums.
+GMMFAST_INLINE Vec<float> from_integer_sums(Vec<float> sums) {
+  return __builtin_convertvector(std::bit_cast<IntVec<float>>(sums), Vec<float>);
 }
 
 }  // namespace gmmfast

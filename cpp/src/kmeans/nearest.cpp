@@ -22,11 +22,12 @@ AnyScreen choose_screen(std::span<const double> centres, const Dataset& rows, co
   // Products are taken in float32 whatever the rows, which repays their set-up from here on.
   // Narrow float32 rows gain only by Neighbourhoods.
   const Index many_centres = rows.precision == Precision::float64 ? 16 : 192;
-  // With few centres and long rows, transposing would cost more than the products save.
-  constexpr Index kFewCentres = 6;
+  // With few centres, and more so with long rows, products would cost more to set up than they
+  // save.
+  const Index few = rows.n_features >= kWideRow ? 6 : 2;
   constexpr Index kLongestRow = 100'000;  // Beyond it, float32's error bound says little.
-  const bool few_centres = n_centres <= kFewCentres && rows.column_stride == 1 &&
-                           rows.n_features >= kWideRow && rows.n_features <= kLongestRow;
+  const bool few_centres =
+      n_centres <= few && rows.column_stride == 1 && rows.n_features <= kLongestRow;
   if ((rows.n_features > DifferenceScreen<float>::kMostFeatures && !few_centres) ||
       (rows.n_features > 1 && n_centres >= many_centres)) {
     return AnyScreen(std::in_place_type<ProductScreen>, centres, rows, team);

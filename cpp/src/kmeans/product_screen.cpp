@@ -24,9 +24,9 @@ constexpr Index kLeastForBytes = 32;
 
 bool bytes_pay(const Rows& rows, Index n_centres) {
   constexpr Index kMostFeatures = 60'000;  // More could overflow the 32-bit sums.
-  return has_byte_products() && rows.n_samples >= 256 &&
+  return has_integer_products() && rows.n_samples >= 256 &&
          std::min(n_centres, rows.n_features) >= kLeastForBytes &&
-         n_centres * rows.n_features >= 5000 && rows.n_features <= kMostFeatures;
+         n_centres * rows.n_features >= 16'000 && rows.n_features <= kMostFeatures;
 }
 
 }  // namespace
@@ -52,7 +52,10 @@ ProductScreen::ProductScreen(std::span<const double> centres, const Rows& rows, 
                   }
                 });
   constexpr float kLongest = 1e18F;
-  underflow_ = std::ranges::max(lengths_) < kLongest
+  const float longest = std::ranges::max(lengths_);
+  if (ShortProducts::pay(rows, n_centres_, longest))
+    shorts_.emplace(float_panels_, n_features_, longest);
+  underflow_ = longest < kLongest
                    ? static_cast<float>(8 * n_features_) * std::numeric_limits<float>::min()
                    : std::numeric_limits<float>::infinity();
 }
@@ -275,14 +278,15 @@ Column<float> ProductScreen::list_neighbours(const Packed& packed, RowSelection 
 
 void ProductScreen::screen_listed(const Packed& packed, UpcomingRows next, Column<float>* scores,
                                   Screening<float>& result) const {
-  const int credit = byte_credit_.load(std::memory_order_relaxed);
-  if (n_words_ > 0 && credit > 0 && std::ssize(result.listed) >= kLeastForBytes) {
+  if (n_words_ > 0 && byte_credit_.lasts() && std::ssize(result.listed) >= kLeastForBytes) {
     screen_bytes(packed, std::exchange(next, {}), scores, result);
-    const bool failed = leaves_too_many(scores, result);
-    if (failed || credit < kByteCredit)
-      byte_credit_.store(credit + (failed ? -1 : 1), std::memory_order_relaxed);
-    if (!failed) return;
+    if (byte_credit_.record(!leaves_too_many(scores, result))) return;
   }
+  if (shorts_ && short_credit_.lasts() &&
+      std::ssize(result.listed) >= ShortProducts::kLeastCentres &&
+      short_credit_.record(
+          screen_shorts(*shorts_, packed, std::exchange(next, {}), scores, result)))
+    return;
   screen_floats(packed, next, scores, result);
 }
 
@@ -296,6 +300,22 @@ void ProductScreen::screen_floats(const Packed& packed, UpcomingRows next, Colum
           __attribute__((always_inline)) { ranking.offer(i, k, v, score); });
   ranking.write(result);
   set_bounds(packed.squared_norms, {}, result);
+}
+
+bool ProductScreen::screen_shorts(const ShortProducts& shorts, const Packed& packed,
+                                  UpcomingRows next, Column<float>* scores,
+                                  Screening<float>& result) const {
+  const Column<float> errors =
+      shorts.rank(packed.x, packed.squared_norms, constants_.data(), next, scores, result);
+  set_bounds(packed.squared_norms, {}, result);
+  int n_unsettled = 0;
+  for (int v = 0; v < kStripVectors; ++v) {
+    result.base[v] -= errors[v];
+    result.margin[v] += 2 * errors[v];
+    n_unsettled +=
+        std::popcount(lanes_not_above(result.second[v], result.best[v] + result.margin[v]));
+  }
+  return 4 * n_unsettled <= kStripRows<float>;
 }
 
 void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
@@ -341,8 +361,8 @@ void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column
       words, n_words_, byte_panels_.data(), byte_starts_.data(), result.listed, next,
       [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_byte_products(sum, a, b); },
       [&](Index i, Label k, int v, Vec<float> sum) __attribute__((always_inline)) {
-        const auto product = __builtin_convertvector(std::bit_cast<IntVec<float>>(sum), Vec<float>);
-        const Vec<float> score = mul_add(product * scales[k], steps[v], broadcast(constants[k]));
+        const Vec<float> score =
+            mul_add(from_integer_sums(sum) * scales[k], steps[v], broadcast(constants[k]));
         ranking.offer(i, k, v, mul_subtract_from(errors[v], broadcast(lengths[k]), score));
       });
   ranking.write(result);

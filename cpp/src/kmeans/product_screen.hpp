@@ -1,17 +1,19 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "kernels/screening.hpp"
 #include "kmeans/neighbourhoods.hpp"
+#include "kmeans/short_products.hpp"
 #include "team.hpp"
 
 namespace gmmfast {
 
 /// Screens by |x|² - 2 x·c + |c|² in float32, whatever the rows' precision; and, where the
-/// processor and the shape allow, first with x and c rounded to bytes.
+/// processor and the shape allow, first with x and c rounded to bytes or to 16 bits.
 class ProductScreen {
  public:
   using Real = float;
@@ -39,6 +41,23 @@ class ProductScreen {
     Column<float> largest;  ///< Magnitude in each row.
   };
 
+  /// A coarse screen is given up once it has mostly failed. Only the speed depends on this.
+  class Credit {
+   public:
+    [[nodiscard]] bool lasts() const { return left_.load(std::memory_order_relaxed) > 0; }
+    /// Returns `succeeded`.
+    bool record(bool succeeded) {
+      const int left = left_.load(std::memory_order_relaxed);
+      if (!succeeded || left < kFull)
+        left_.store(left + (succeeded ? 1 : -1), std::memory_order_relaxed);
+      return succeeded;
+    }
+
+   private:
+    static constexpr int kFull = 8;
+    std::atomic<int> left_ = kFull;
+  };
+
   void choose_frame(std::span<const double> centres, Precision precision);
   void prepare_centre(Index k, const double* centre);
   void pack(const Rows& rows, RowSelection strip, Column<float>* x) const;
@@ -50,6 +69,9 @@ class ProductScreen {
                      Screening<float>& result) const;
   void screen_floats(const Packed& packed, UpcomingRows next, Column<float>* scores,
                      Screening<float>& result) const;
+  /// Returns whether it settled enough rows.
+  bool screen_shorts(const ShortProducts& shorts, const Packed& packed, UpcomingRows next,
+                     Column<float>* scores, Screening<float>& result) const;
   void screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
                     Screening<float>& result) const;
   /// Rounding to bytes moved centre k's score by at most byte_errors * lengths_[k].
@@ -73,9 +95,9 @@ class ProductScreen {
   std::vector<float> byte_panels_;
   std::vector<float> byte_starts_;  ///< Integers that undo the offset of the rows' unsigned bytes.
   std::vector<float> byte_scales_;
-  /// Bytes are given up once they have mostly been too coarse. Only the speed depends on this.
-  static constexpr int kByteCredit = 8;
-  mutable std::atomic<int> byte_credit_ = kByteCredit;
+  mutable Credit byte_credit_;
+  std::optional<ShortProducts> shorts_;
+  mutable Credit short_credit_;
 };
 
 }  // namespace gmmfast

@@ -1,0 +1,91 @@
+#include "kmeans/short_products.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/dot_products.hpp"
+
+namespace gmmfast {
+namespace {
+
+/// Vectors are scaled to this length, so that neither an entry nor a product can overflow.
+constexpr float kLength = 32'000;
+/// Shorter vectors count as this long, which keeps the product of two scales normal.
+constexpr float kShortest = 1e-10F;
+
+using Words = std::uint32_t __attribute__((vector_size(sizeof(Vec<float>))));
+
+/// Scales two values, rounds them, and packs them into the bits of one.
+template <class Bits, class Real>
+GMMFAST_INLINE Real paired(Real low, Real high, Real scale) {
+  // Adding this rounds a float to an integer and leaves that in the low bits.
+  constexpr float kShifter = 0x1.8p23F;
+  const auto rounded = [&](Real value) { return std::bit_cast<Bits>(value * scale + kShifter); };
+  return std::bit_cast<Real>((rounded(low) & 0xFFFFU) | (rounded(high) << 16U));
+}
+
+}  // namespace
+
+bool ShortProducts::pay(const Rows& rows, Index n_centres, float longest) {
+  constexpr Index kLeastFeatures = 6;
+  constexpr Index kMostFeatures = 4096;  // The error grows with their square root.
+  constexpr float kLongest = 1e15F;
+  return has_integer_products() && rows.n_samples >= 256 && n_centres >= kLeastCentres &&
+         rows.n_features >= kLeastFeatures && rows.n_features <= kMostFeatures &&
+         longest > kShortest && longest < kLongest;
+}
+
+ShortProducts::ShortProducts(std::span<const float> float_panels, Index n_features, float longest)
+    : n_features_(n_features),
+      n_words_(ceil_div(n_features, 2)),
+      longest_(longest),
+      zeros_(std::ssize(float_panels) / n_features) {
+  panels_.resize(zeros_.size() * n_words_);
+  const float scale = kLength / (2 * longest);
+  for (Index first = 0; first < std::ssize(zeros_); first += kPanelWidth) {
+    for (Index word = 0; word < n_words_; ++word) {
+      const float* low = &float_panels[panel_position(first, 2 * word, n_features)];
+      float* out = &panels_[panel_position(first, word, n_words_)];
+      const bool has_high = 2 * word + 1 < n_features;
+      for (Index i = 0; i < kPanelWidth; ++i)
+        out[i] = paired<std::uint32_t>(low[i], has_high ? low[kPanelWidth + i] : 0, scale);
+    }
+  }
+}
+
+Column<float> ShortProducts::rank(const Column<float>* x, const Column<float>& squared_norms,
+                                  const float* constants, UpcomingRows next, Column<float>* scores,
+                                  Screening<float>& result) const {
+  thread_local Buffer<Column<float>> buffer;
+  Column<float>* words = buffer.reserve(n_words_);
+  // Rounding moves a vector by at most this share of the length that it was scaled by.
+  const float share = std::sqrt(static_cast<float>(n_features_)) / (2 * kLength);
+  Column<float> steps;
+  Column<float> errors;
+  for (int v = 0; v < kStripVectors; ++v) {
+    const Vec<float> length = lane_sqrt(squared_norms[v] + kShortest * kShortest);
+    const Vec<float> scale = kLength / length;
+    for (Index word = 0; word < n_words_; ++word) {
+      // Past the last feature the centres hold zeros, so any value will do.
+      const Index high = std::min(2 * word + 1, n_features_ - 1);
+      words[word][v] = paired<Words>(x[2 * word][v], x[high][v], scale);
+    }
+    steps[v] = length * (2 * longest_ / (kLength * kLength));
+    // With primes for rounded vectors, |x·c - x'·c'| <= |x - x'| |c| + |x'| |c - c'|.
+    constexpr float kSafety = 1.02F;
+    errors[v] = length * (4 * kSafety * share * longest_);
+  }
+  Ranking<float> ranking(scores);
+  dot_products(
+      words, n_words_, panels_.data(), zeros_.data(), result.listed, next,
+      [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_short_products(sum, a, b); },
+      [&](Index i, Label k, int v, Vec<float> sum) __attribute__((always_inline)) {
+        ranking.offer(i, k, v, mul_add(from_integer_sums(sum), steps[v], broadcast(constants[k])));
+      });
+  ranking.write(result);
+  return errors;
+}
+
+}  // namespace gmmfast
