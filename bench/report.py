@@ -6,6 +6,7 @@ import re
 import secrets
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,9 +32,10 @@ overlap, because separated ones flatter code that skips distant rows. Random sha
 fresh seed. Of a table with more than {MOST_ROWS} rows, the weakest {MOST_ROWS} are shown; its
 summary covers all.
 
-The smallest calls and regression fits are repeated 50 times in a turn. The differences noted
-under "Every call" are on integer input, where scikit-learn's full-covariance scores differ from its
-own scores of the same values as floats.
+A turn follows a pause, so its first call meets cold caches, which add about half a millisecond.
+The smallest calls and regression fits are therefore repeated 50 times in a turn; small EM fits are
+shown both ways. The differences noted under "Every call" are on integer input, where scikit-learn's
+full-covariance scores differ from its own scores of the same values as floats.
 """
 
 
@@ -42,9 +44,15 @@ class Section(NamedTuple):
     command: str
 
 
+def shapes(sizes: Iterable[str]) -> str:
+    return " ".join(f"--shape {size}" for size in sizes)
+
+
 EM = "bench.race mixture --turns 2 --libraries gmmfast"
 QUALITY = "bench.quality --further 500 --group"
-WIDE = ("50000,256,3", "120000,128,2", "20000,768,4", "280000,57,4", "2000,100,3")
+WIDE = ("50000,256,3", "120000,128,2", "20000,768,4", "280000,57,4")
+SMALL = ("300,2,2", "1000,8,3", "3000,30,3", "1000,20,2,diag", "2000,100,3,diag")
+HARD_FOR_LLOYD = ("200000,30,2", "2000,500,20", "50000,64,32", "30000,12,1000")
 LLOYD = "bench.race kmeans --turns 1"
 SECTIONS = {
     "em": Section("EM iteration", f"{EM},onedal"),
@@ -52,8 +60,10 @@ SECTIONS = {
     "em-real": Section("EM, real data", f"{EM},onedal --real"),
     "em-wide": Section(
         "EM, wide rows and few diagonal components",
-        f"{EM},onedal " + " ".join(f"--shape {shape},diag" for shape in WIDE),
+        f"{EM},onedal {shapes(f'{shape},diag' for shape in WIDE)}",
     ),
+    "em-small": Section("EM, small fits in a loop", f"{EM},onedal --repeats 50 {shapes(SMALL)}"),
+    "em-cold": Section("EM, one small fit after a pause", f"{EM},onedal {shapes(SMALL)}"),
     "em-builds": Section("EM with AVX2, and on one thread", f"{EM},gmmfast:avx2,gmmfast:1thread"),
     "em-types": Section("EM, tied and spherical", f"{EM} --covariance tied --covariance spherical"),
     "defaults": Section("Default mixture fit, real data", "bench.quality"),
@@ -62,6 +72,9 @@ SECTIONS = {
     "kmeans": Section("k-means iterations", LLOYD),
     "kmeans-random": Section("k-means, random shapes", f"{LLOYD} --random 6 --seed SEED"),
     "kmeans-real": Section("k-means, real data", f"{LLOYD} --real"),
+    "kmeans-hard": Section(
+        "k-means, the weakest shapes found", f"{LLOYD} {shapes(HARD_FOR_LLOYD)}"
+    ),
     "kmeans-default": Section("Default k-means fit", "bench.race kmeans-default --turns 1"),
     "quantize": Section("Image quantisation", "bench.race quantize --turns 2"),
     "batch": Section("Batches", "bench.race batch --turns 2"),

@@ -5,6 +5,7 @@ set(core_sources
   src/general_em.cpp
   src/jobs.cpp
   src/machine.cpp
+  src/row_copy.cpp
   src/row_reader.cpp
   src/team.cpp
   src/streams/kmeans_stream.cpp
@@ -63,7 +64,6 @@ set(core_sources
   src/missing/marginal_density.cpp
   src/missing/patterns.cpp
   src/missing/regression_chain.cpp
-  src/missing/row_copy.cpp
   src/missing/tied_gaps.cpp
   src/missing/tied_pass.cpp
   src/regression/bidiagonal.cpp

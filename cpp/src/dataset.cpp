@@ -32,8 +32,11 @@ Dataset::Dataset(const Rows& rows) : Rows(rows) {
 }
 
 std::vector<double> Dataset::gather(const std::vector<Index>& rows) const {
-  std::vector<double> values(rows.size() * n_features);
-  for (Index i = 0; i < std::ssize(rows); ++i) copy_row(rows[i], &values[i * n_features]);
+  std::vector<double> values;
+  values.reserve(rows.size() * n_features);
+  for (const Index row : rows) {
+    for (Index j = 0; j < n_features; ++j) values.push_back(at(row, j));
+  }
   return values;
 }
 

@@ -21,10 +21,6 @@ struct Dataset : Rows {
   bool from_integers = false;      ///< Then no value is to blame, and not all may be at hand.
   const Dataset* whole = nullptr;  ///< If these rows were taken from others, errors name those.
 
-  template <class T>
-  void copy_row(Index row, T* destination) const {
-    for (Index j = 0; j < n_features; ++j) destination[j] = static_cast<T>(at(row, j));
-  }
   [[nodiscard]] std::vector<double> gather(const std::vector<Index>& rows) const;
   void require_features(Index expected) const;
   void require_rows_for(Index n_groups, std::string_view argument) const;

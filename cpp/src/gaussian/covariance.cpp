@@ -125,6 +125,29 @@ bool convert_elements(const MixtureShape& shape, const double* input, double* ou
   return std::all_of(input, input + size, [](double x) { return x > 0 && std::isfinite(x); });
 }
 
+enum class Inputs : std::uint8_t { covariances, precisions };
+
+/// Upper triangular R with RᵀR = covariance, or with R Rᵀ = precision.
+std::vector<double> upper_roots(const MixtureShape& shape, std::span<const double> values,
+                                Inputs inputs, const Execution& execution) {
+  // With the features in reverse order, the lower Cholesky factor becomes a precision's upper one.
+  const bool reversed = inputs == Inputs::precisions;
+  const auto convert = [&](const double* in, double* out) {
+    if (!shape.has_matrices()) {
+      return convert_elements(shape, in, out, [](double x) { return std::sqrt(x); });
+    }
+    const Index n = shape.n_features;
+    Matrix lower = copy_of(in, n);
+    if (reversed) lower.reverseInPlace();
+    const bool succeeded = to_lower_root(lower);
+    Matrix::Map(out, n, n) = reversed ? Matrix(lower.reverse().transpose()) : lower;
+    return succeeded;
+  };
+  Supervisor supervisor(execution);
+  return convert_each(shape, values, reversed ? "precision" : "covariance", Team(supervisor),
+                      convert);
+}
+
 /// Writes AᵀA, exactly symmetric.
 void write_gram(const Matrix& a, double* output) {
   Matrix gram = Matrix::Zero(a.cols(), a.cols());
@@ -263,17 +286,7 @@ std::vector<double> covariances_from_cholesky(const MixtureShape& shape,
 std::vector<double> roots_from_covariances(const MixtureShape& shape,
                                            std::span<const double> covariances,
                                            const Execution& execution) {
-  Supervisor supervisor(execution);
-  const auto convert = [&](const double* in, double* out) {
-    if (!shape.has_matrices()) {
-      return convert_elements(shape, in, out, [](double x) { return std::sqrt(x); });
-    }
-    Matrix lower = copy_of(in, shape.n_features);
-    const bool succeeded = to_lower_root(lower);
-    Matrix::Map(out, shape.n_features, shape.n_features) = lower;
-    return succeeded;
-  };
-  return convert_each(shape, covariances, "covariance", Team(supervisor), convert);
+  return upper_roots(shape, covariances, Inputs::covariances, execution);
 }
 
 std::vector<double> cholesky_from_covariances(const MixtureShape& shape,
@@ -287,19 +300,7 @@ std::vector<double> cholesky_from_covariances(const MixtureShape& shape,
 std::vector<double> cholesky_from_precisions(const MixtureShape& shape,
                                              std::span<const double> precisions,
                                              const Execution& execution) {
-  Supervisor supervisor(execution);
-  const auto convert = [&](const double* in, double* out) {
-    if (!shape.has_matrices()) {
-      return convert_elements(shape, in, out, [](double x) { return std::sqrt(x); });
-    }
-    // With the features in reverse order, the lower Cholesky factor becomes the upper one wanted.
-    const Index n = shape.n_features;
-    Matrix lower = Matrix::Map(in, n, n).reverse();
-    const bool succeeded = to_lower_root(lower);
-    Matrix::Map(out, n, n) = lower.reverse().transpose();
-    return succeeded;
-  };
-  return convert_each(shape, precisions, "precision", Team(supervisor), convert);
+  return upper_roots(shape, precisions, Inputs::precisions, execution);
 }
 
 std::vector<double> precisions_from_cholesky(const MixtureShape& shape,

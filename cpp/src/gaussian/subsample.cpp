@@ -104,7 +104,9 @@ Dataset Subsample::draw(const Problem& problem, Index size, Random random, const
   const auto draw_with = [&](const auto& chance_of) {
     Draw drawn = draw_rows(rows, chance_of, Random(random.bits()), team);
     weights_ = std::move(drawn.weights);
-    return taken_from(rows, copy(rows, drawn.rows, team));
+    Rows view = copy_.emplace(rows, drawn.rows, team).view();
+    view.weights = weights_.data();
+    return taken_from(rows, view);
   };
 
   const double rate = static_cast<double>(size) / rows.total_weight;
@@ -133,20 +135,6 @@ Dataset Subsample::draw(const Problem& problem, Index size, Random random, const
     entry = entry > 0 ? std::max(rate, kStratumShare * static_cast<double>(size) / entry) : rate;
 
   return draw_with([&](Index row) { return rates[strata[row]] * rows.weight(row); });
-}
-
-Rows Subsample::copy(const Dataset& rows, const std::vector<Index>& chosen, const Team& team) {
-  const Index n = std::ssize(chosen);
-  const Index d = rows.n_features;
-  Rows view = with_precision(rows.precision, [&]<class T>(T) {
-    T* values = std::get<Buffer<T>>(values_).reserve(n * d);
-    constexpr double kCacheMiss = 100;
-    team.for_each(n, kCacheMiss + 2 * static_cast<double>(d),
-                  [&](Index i) { rows.copy_row(chosen[i], values + i * d); });
-    return Rows::contiguous(values, n, d);
-  });
-  view.weights = weights_.data();
-  return view;
 }
 
 }  // namespace gmmfast

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <tuple>
+#include <optional>
 #include <vector>
 
 #include "dataset.hpp"
 #include "gaussian/estimate.hpp"
-#include "kernels/buffer.hpp"
 #include "random.hpp"
+#include "row_copy.hpp"
 
 namespace gmmfast {
 
@@ -21,9 +21,8 @@ class Subsample {
 
  private:
   Dataset draw(const Problem& problem, Index size, Random random, const Team& team);
-  Rows copy(const Dataset& rows, const std::vector<Index>& chosen, const Team& team);
 
-  std::tuple<Buffer<float>, Buffer<double>> values_;
+  std::optional<RowCopy> copy_;
   std::vector<double> weights_;
   MemorySource source_;
 };

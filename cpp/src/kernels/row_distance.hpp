@@ -27,9 +27,7 @@ GMMFAST_INLINE double row_distance(const Rows& rows, Index row, const double* ce
       return;
     }
     const auto squares = [&](Index j, int count) __attribute__((always_inline)) {
-      const Vec<double> value = stride == 1
-                                    ? load_first<double>(values + j, count)
-                                    : load_strided<double>(values + j * stride, stride, count);
+      const Vec<double> value = load_features<double>(values, stride, j, count);
       const Vec<double> deviation = value - load_first<double>(centre + j, count);
       if constexpr (Accumulate) add_lanes(weight * deviation, count, sums + j);
       return deviation * deviation;

@@ -12,6 +12,7 @@
 #include "kernels/buffer.hpp"
 #include "kernels/prefetch.hpp"
 #include "kernels/simd.hpp"
+#include "kernels/strided.hpp"
 
 namespace gmmfast {
 
@@ -45,23 +46,6 @@ GMMFAST_INLINE void with_storage(const Rows& rows, const Body& body) {
   } else {
     body(static_cast<const T*>(rows.data));
   }
-}
-
-/// Like load_first, for values that are `stride` apart.
-template <class T, class Stored>
-GMMFAST_INLINE Vec<T> load_strided(const Stored* values, Index stride, int count) {
-  // Built in one expression, the vector stays out of memory.
-  return [&]<int... I>(std::integer_sequence<int, I...>) __attribute__((always_inline)) {
-    if (count == kLanes<T>) return Vec<T>{T{values[I * stride]}...};
-    return Vec<T>{(I < count ? T{values[I * stride]} : T{0})...};
-  }(std::make_integer_sequence<int, kLanes<T>>{});
-}
-
-/// Asks for what load_strided will read at start[offset]; with a stride above 2, for some of it.
-template <class T, class Stored>
-GMMFAST_INLINE void prefetch_strided(const Stored* start, Index offset, Index stride) {
-  prefetch(start, offset, 1);
-  prefetch(start, offset + kLanes<T> / 2 * stride, 1);
 }
 
 /// Fills a strip from read(i, j, count), which gives `count` of row i's features from j on.

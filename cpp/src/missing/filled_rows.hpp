@@ -1,11 +1,12 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "gmmfast/mixture.hpp"
 #include "missing/patterns.hpp"
-#include "missing/row_copy.hpp"
 #include "random.hpp"
+#include "row_copy.hpp"
 
 namespace gmmfast {
 
@@ -22,15 +23,19 @@ class FilledRows {
   [[nodiscard]] const Rows& view() const { return copy_.view(); }
 
  private:
-  struct Range {
-    double lowest;
-    double highest;
+  /// A column's observed values, in the rows of positive weight.
+  struct Observed {
+    double lowest = std::numeric_limits<double>::infinity();
+    double highest = -std::numeric_limits<double>::infinity();
+    std::vector<double> donors;  ///< Some thousands of them, from all through the rows.
   };
+
+  static std::vector<Observed> survey(const Dataset& rows, const Team& team);
 
   const Dataset* observed_;
   const Patterns* patterns_;
   RowCopy copy_;
-  std::vector<Range> ranges_;  ///< Of each column's observed values.
+  std::vector<Observed> columns_;
 };
 
 }  // namespace gmmfast

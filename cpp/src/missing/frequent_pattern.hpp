@@ -7,7 +7,7 @@
 
 #include "gaussian/moment_pass.hpp"
 #include "missing/regression_chain.hpp"
-#include "missing/row_copy.hpp"
+#include "row_copy.hpp"
 
 namespace gmmfast {
 

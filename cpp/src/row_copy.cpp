@@ -1,4 +1,4 @@
-#include "missing/row_copy.hpp"
+#include "row_copy.hpp"
 
 #include <numeric>
 
