@@ -1,5 +1,5 @@
 // Hints that overlap reading memory with arithmetic. They change no result, and any address is
-// safe.
+// safe. A function that does nothing else must be inlined: GCC drops calls to it.
 #pragma once
 
 #include <algorithm>

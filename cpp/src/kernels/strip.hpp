@@ -213,7 +213,7 @@ class UpcomingRows {
 
   /// Rows too short to be fetched in steps are each a cache miss, if listed from large data. This
   /// asks for a whole batch of them.
-  static void fetch_if_short(const Rows& rows, RowSelection batch) {
+  GMMFAST_INLINE static void fetch_if_short(const Rows& rows, RowSelection batch) {
     constexpr Index kCachedBytes = Index{8} << 20;
     const Index stride = rows.row_stride * rows.value_bytes();
     if (batch.listed == nullptr || rows.column_stride != 1 || stride > kShortBytes ||

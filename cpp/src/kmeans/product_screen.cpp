@@ -308,7 +308,7 @@ bool ProductScreen::screen_shorts(const ShortProducts& shorts, const Packed& pac
   const Column<float> errors =
       shorts.rank(packed.x, packed.squared_norms, constants_.data(), next, scores, result);
   set_bounds(packed.squared_norms, {}, result);
-  int n_unsettled = 0;
+  Index n_unsettled = 0;
   for (int v = 0; v < kStripVectors; ++v) {
     result.base[v] -= errors[v];
     result.margin[v] += 2 * errors[v];
