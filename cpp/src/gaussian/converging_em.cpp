@@ -118,9 +118,11 @@ void ConvergingEm::accept(Estimate estimate, Update update, std::optional<Slope>
   // Estimates of the gain to come miss directions that no step has explored, so EM's own gain must
   // also be so small that thousands of its steps would not matter.
   constexpr double kStationary = 1e-5;
-  constexpr double kSlowEm = 0.03;
+  // A long run may be passing a saddle, which one or two more steps would show.
+  constexpr Index kLongRun = 20;
+  const double slow_em = n_steps_ > kLongRun ? 0.001 : 0.03;
   converged_ = em_gain < kStationary * settings_.tolerance ||
-               (em_gain < kSlowEm * settings_.tolerance && to_come < settings_.tolerance && steady);
+               (em_gain < slow_em * settings_.tolerance && to_come < settings_.tolerance && steady);
 }
 
 }  // namespace gmmfast

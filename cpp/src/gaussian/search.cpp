@@ -111,6 +111,7 @@ struct Effort {
   Index n_starts;
   Index n_agreeing;  ///< If this many starts reach the best optimum, the others are left out.
   Index first_steps;
+  Index n_finalists;  ///< The best after the first steps, which take the second steps too.
   Index second_steps;
   Index n_rounds;     ///< Of moves.
   Index n_moves = 4;  ///< In each round.
@@ -122,13 +123,14 @@ Effort effort_for(const MixtureShape& shape, double rows_for_each_sampled) {
       static_cast<Index>(kPassesTimesFeatures / static_cast<double>(shape.n_features) *
                          std::min(rows_for_each_sampled, 3.0));
   const Index most_starts = shape.n_features == 1 ? 2 : rows_for_each_sampled > 1 ? 12 : 6;
-  if (passes < 60) return {passes < 45 ? 2 : 4, 2, 3, 0, 0};
+  if (passes < 60) return {passes < 45 ? 2 : 4, 2, 3, 1, 0, 0};
   const Index n_starts = std::min(most_starts, std::max<Index>(passes / 32 * 2, 4));
   const Index n_agreeing = rows_for_each_sampled == 1                     ? n_starts
                            : shape.n_features > 1 && shape.n_features < 8 ? 4
                                                                           : 2;
-  return {n_starts, n_agreeing, 5, 10,
-          std::min<Index>((passes - 40) / 35, 2 + shape.n_components / 2)};
+  return {n_starts, n_agreeing,
+          5,        rows_for_each_sampled > 1 && n_starts > 2 ? 4 : 2,
+          10,       std::min<Index>((passes - 40) / 35, 2 + shape.n_components / 2)};
 }
 
 /// k-means on scaled columns, perhaps followed by a few cheap steps of a simpler mixture.
@@ -216,7 +218,7 @@ Contender search(const Problem& problem, Effort effort, Random random, const Tea
     effort.second_steps = 0;
     break;
   }
-  keep_best(contenders, effort.n_starts > 6 ? 4 : 2);
+  keep_best(contenders, effort.n_finalists);
   if (contenders.empty()) return {};
   if (effort.second_steps > 0) carry_on(problem, contenders, effort.second_steps, team);
   keep_best(contenders, 1);
