@@ -71,7 +71,8 @@ void Supervisor::checkpoint() {
   last_poll_ = Clock::now();
 }
 
-void Team::run_in_parallel(Index n_tasks, Index n_queues, const std::function<void(Index)>& task) const {
+void Team::run_in_parallel(Index n_tasks, Index n_queues,
+                           const std::function<void(Index)>& task) const {
   make_forks_safe();
   std::vector<Queue> queues(n_queues);
   for (Index q = 0; q < n_queues; ++q) {

@@ -62,7 +62,8 @@ class Team {
   }
 
   /// for_each where neighbouring tasks read neighbouring memory. Each thread has its own stretch of
-  /// them, the same in every call, and so finds its rows in its own cache. Then it helps the others.
+  /// them, the same in every call, and so finds its rows in its own cache. Then it helps the
+  /// others.
   template <class Task>
   void for_each_by_stretch(Index n_tasks, const Task& task) const {
     run(n_tasks, Queues::one_for_each_thread, task);
@@ -96,8 +97,7 @@ class Team {
       if (i % kTasksPerCheckpoint == kTasksPerCheckpoint - 1) checkpoint();
     }
   }
-  void run_in_parallel(Index n_tasks, Index n_queues,
-                       const std::function<void(Index)>& task) const;
+  void run_in_parallel(Index n_tasks, Index n_queues, const std::function<void(Index)>& task) const;
 
   Supervisor* supervisor_;
   bool alone_ = false;

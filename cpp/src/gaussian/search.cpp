@@ -128,9 +128,9 @@ Effort effort_for(const MixtureShape& shape, double rows_for_each_sampled) {
   const Index n_agreeing = rows_for_each_sampled == 1                     ? n_starts
                            : shape.n_features > 1 && shape.n_features < 8 ? 4
                                                                           : 2;
-  return {n_starts, n_agreeing,
-          5,        rows_for_each_sampled > 1 && n_starts > 2 ? 4 : 2,
-          10,       std::min<Index>((passes - 40) / 35, 2 + shape.n_components / 2)};
+  const Index n_finalists = rows_for_each_sampled > 1 ? 4 : 2;
+  const Index n_rounds = std::min<Index>((passes - 40) / 35, 2 + shape.n_components / 2);
+  return {n_starts, n_agreeing, 5, n_finalists, 10, n_rounds};
 }
 
 /// k-means on scaled columns, perhaps followed by a few cheap steps of a simpler mixture.

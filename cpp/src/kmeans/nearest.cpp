@@ -22,8 +22,7 @@ AnyScreen choose_screen(std::span<const double> centres, const Dataset& rows, co
   // Products are taken in float32 whatever the rows, which repays their set-up from here on.
   // Narrow float32 rows gain only by Neighbourhoods.
   const Index many_centres = rows.precision == Precision::float64 ? 16 : 192;
-  // With few centres, and more so with long rows, products would cost more to set up than they
-  // save.
+  // With few centres, and more so with long rows, products cost more to set up than they save.
   const Index few = rows.n_features >= kWideRow ? 6 : 2;
   constexpr Index kLongestRow = 100'000;  // Beyond it, float32's error bound says little.
   const bool few_centres =
