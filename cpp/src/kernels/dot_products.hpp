@@ -2,12 +2,16 @@
 #pragma once
 
 #include <bit>
+#include <cstdint>
 #include <span>
 
 #include "kernels/strip.hpp"
 #include "kernels/whiten.hpp"
 
 namespace gmmfast {
+
+/// The bits of a Vec<float>, for packing integers into them.
+using Words = std::uint32_t __attribute__((vector_size(sizeof(Vec<float>))));
 
 /// Where word j of centre k goes: centres are interleaved in panels.
 constexpr Index panel_position(Index k, Index j, Index n_words) {

@@ -53,7 +53,8 @@ ProductScreen::ProductScreen(std::span<const double> centres, const Rows& rows, 
                 });
   constexpr float kLongest = 1e18F;
   const float longest = std::ranges::max(lengths_);
-  if (ShortProducts::pay(rows, n_centres_, longest))
+  // Where bytes apply they seldom fail, and a second set of panels would go unused.
+  if (n_words_ == 0 && ShortProducts::pay(rows, n_centres_, longest))
     shorts_.emplace(float_panels_, n_features_, longest);
   underflow_ = longest < kLongest
                    ? static_cast<float>(8 * n_features_) * std::numeric_limits<float>::min()
@@ -321,7 +322,6 @@ bool ProductScreen::screen_shorts(const ShortProducts& shorts, const Packed& pac
 void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
                                  Screening<float>& result) const {
   const auto& [x, squared_norms, largest] = packed;
-  using Words = std::uint32_t __attribute__((vector_size(sizeof(Vec<float>))));
   // Adding this rounds a float to an integer and leaves that, plus the offset, in the low byte.
   constexpr float kShifter = 0x1.8p23F + kByteOffset;
   thread_local Buffer<Column<float>> buffer;

@@ -15,8 +15,6 @@ constexpr float kLength = 32'000;
 /// Shorter vectors count as this long, which keeps the product of two scales normal.
 constexpr float kShortest = 1e-10F;
 
-using Words = std::uint32_t __attribute__((vector_size(sizeof(Vec<float>))));
-
 /// Scales two values, rounds them, and packs them into the bits of one.
 template <class Bits, class Real>
 GMMFAST_INLINE Real paired(Real low, Real high, Real scale) {
