@@ -290,3 +290,9 @@ def test_a_collapse_without_a_healthy_alternative_is_fitted_to_the_end():
     assert model.converged_
     assert model.degenerate_.tolist() == [False, False, True]
     assert_allclose(model.means_[:, 0], [0, 2, 30], atol=0.02)
+
+
+def test_every_seed_finds_a_dozen_overlapping_groups():
+    X = overlapping(50_000, 14, 12)
+    found = [GaussianMixture(12, random_state=seed).fit(X).lower_bound_ for seed in range(16)]
+    assert np.ptp(found) < 1e-5

@@ -12,6 +12,7 @@
 #include "gaussian/scoring.hpp"
 #include "gaussian/starts.hpp"
 #include "kernels/sum_of.hpp"
+#include "ordering.hpp"
 
 namespace gmmfast {
 namespace {
@@ -105,6 +106,21 @@ Estimate moved_start(EmStep& step, const Contender& leader, Index attempt, Rando
   return step.admit(leader.estimate, estimate) ? estimate : Estimate{};
 }
 
+/// The usual cure for a poor optimum, where two components share one cluster and another covers
+/// two: merges the cheapest pair, and splits the heaviest other component, or a later one.
+Estimate evened_start(EmStep& step, const Contender& leader, Index rank, Random random) {
+  Estimate estimate = leader.estimate;
+  const std::vector<ComponentPair> pairs = mergeable_pairs(estimate.mixture);
+  if (pairs.empty()) return {};
+  merge(estimate, pairs[0]);
+  std::vector<Index> order = sorted_components(ComponentOrder::by_weight, estimate.mixture.weights,
+                                               estimate.mixture.means);
+  std::erase(order, pairs[0].kept);
+  split(estimate, order[rank], pairs[0].freed, step.problem().columns->variances(step.team()), 0,
+        random);
+  return step.admit(leader.estimate, estimate) ? estimate : Estimate{};
+}
+
 /// How much to try. With many features a pass is dear, short fits hardly move the rows, and the
 /// start decides; with few, passes are cheap and moves pay.
 struct Effort {
@@ -170,7 +186,10 @@ void try_moves(const Problem& problem, const Effort& effort, Contender& leader, 
   Index n_failures = 0;
   for (Index round = 0; round < effort.n_rounds && n_failures < kMostFailures; ++round) {
     const auto move = [&](Index i, EmStep& step) {
-      return moved_start(step, leader, i, random.fork(round * effort.n_moves + i));
+      const Random draws = random.fork(round * effort.n_moves + i);
+      if (i == 0 && leader.n_degenerate == 0 && n_failures + 2 < problem.shape.n_components)
+        return evened_start(step, leader, n_failures, draws);
+      return moved_start(step, leader, i, draws);
     };
     std::vector<Contender> rivals =
         run_contenders(problem, effort.n_moves, move, kMoveSteps, kTolerance, team);
