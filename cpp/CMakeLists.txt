@@ -27,6 +27,7 @@ set(core_sources
   src/gaussian/mixture_regression.cpp
   src/gaussian/moment_pass.cpp
   src/gaussian/moves.cpp
+  src/gaussian/narrowing.cpp
   src/gaussian/quantiles.cpp
   src/gaussian/quasi_newton.cpp
   src/gaussian/retrying_em.cpp

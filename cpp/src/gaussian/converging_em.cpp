@@ -10,7 +10,10 @@
 namespace gmmfast {
 
 ConvergingEm::ConvergingEm(EmStep& step, Estimate start, Settings settings)
-    : step_(&step), settings_(settings), next_(std::move(start)) {}
+    : step_(&step),
+      settings_(settings),
+      next_(std::move(start)),
+      may_be_rough_(settings.accelerate && step.problem().has_rough_steps) {}
 
 double ConvergingEm::step() {
   restarted_ = false;
@@ -26,9 +29,11 @@ void ConvergingEm::run(Index most_steps) {
 }
 
 double ConvergingEm::noise() const {
+  const auto d = static_cast<double>(current_.mixture.n_features);
+  // Five to ten times the largest error seen from 2 to 300 features.
+  if (was_rough_) return 5e-7 * (d + 4);
   const bool single = step_->problem().source->sample_rows().precision == Precision::float32;
-  return 2e-7 *
-         (single ? std::abs(objective_) + static_cast<double>(current_.mixture.n_features) : 1);
+  return 2e-7 * (single ? std::abs(objective_) + d : 1);
 }
 
 bool ConvergingEm::try_leap() {
@@ -44,7 +49,7 @@ bool ConvergingEm::try_leap() {
   }
   Update update;
   try {
-    update = (*step_)(trial);
+    update = (*step_)(trial, may_be_rough_);
   } catch (const SingularCovariance&) {
     return false;
   }
@@ -62,12 +67,12 @@ bool ConvergingEm::try_leap() {
 
 void ConvergingEm::take_plain_step() {
   if (!direction_.empty()) length_ /= 2;
-  Update update = (*step_)(next_);
+  Update update = (*step_)(next_, may_be_rough_);
   double gain = update.objective - objective_;
   if (n_steps_ == 0 || gain < -noise()) {
     // Only a new floor or a numeric ridge can lower the objective.
     restarted_ = settings_.accelerate;
-    highest_ = update.objective;
+    highest_ = -std::numeric_limits<double>::infinity();
     quasi_newton_.forget();
     length_ = 1;
   }
@@ -100,7 +105,10 @@ void ConvergingEm::accept(Estimate estimate, Update update, std::optional<Slope>
   next_ = std::move(update.next);
   slope_ = std::move(slope);
   objective_ = update.objective;
-  highest_ = std::max(highest_, objective_);
+  was_rough_ = update.rough;
+  const bool too_rough_to_end = was_rough_ && noise() > settings_.tolerance;
+  may_be_rough_ = too_rough_to_end ? gain > 2 * noise() : was_rough_;
+  highest_ = std::max(highest_, objective_ - (was_rough_ ? noise() : 0));
   const double gain_before = std::exchange(last_gain_, gain);
   ++n_steps_;
   direction_.clear();
@@ -121,8 +129,9 @@ void ConvergingEm::accept(Estimate estimate, Update update, std::optional<Slope>
   // A long run may be passing a saddle, which one or two more steps would show.
   constexpr Index kLongRun = 20;
   const double slow_em = n_steps_ > kLongRun ? 0.001 : 0.03;
-  converged_ = em_gain < kStationary * settings_.tolerance ||
-               (em_gain < slow_em * settings_.tolerance && to_come < settings_.tolerance && steady);
+  const bool settled = em_gain < slow_em * settings_.tolerance && to_come < settings_.tolerance;
+  converged_ =
+      !too_rough_to_end && (em_gain < kStationary * settings_.tolerance || (settled && steady));
 }
 
 }  // namespace gmmfast

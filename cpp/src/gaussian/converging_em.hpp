@@ -49,6 +49,8 @@ class ConvergingEm {
   Index n_steps_ = 0;
   bool widened_ = false;  ///< Between current_ and next_.
   double last_gain_ = 0;
+  bool may_be_rough_;
+  bool was_rough_ = false;  ///< The step that measured objective_.
 
   std::optional<Slope> slope_;  ///< At current_, once plain steps have slowed down.
   QuasiNewton quasi_newton_;

@@ -95,7 +95,7 @@ Update EmStep::update(const Estimate& current, const Measure& measure, const Com
   }
 }
 
-Update EmStep::operator()(const Estimate& current) {
+Update EmStep::operator()(const Estimate& current, bool may_be_rough) {
   const Mixture& mixture = current.mixture;
   const Index d = mixture.n_features;
   const Index size = mixture.covariance_size();
@@ -126,8 +126,11 @@ Update EmStep::operator()(const Estimate& current) {
     if (variational_) variational_->add_prior(next);
     if (problem_.fixed.any()) hold_fixed(mixture, next, true);
   };
+  const bool rough = may_be_rough && measurer_.lower_precision(mixture);
   Update result =
       update(current, [&] { return measurer_.measure(view, mixture.covariances); }, complete);
+  result.rough = rough && measurer_.precision() == Precision::float32;
+  if (rough) measurer_.raise_precision();
   if (variational_) {
     result.objective = variational_->bound(mixture, total) / total_weight_;
     result.reported = variational_->bound_after_update(result.next.mixture, entropy);

@@ -22,6 +22,7 @@ struct Update {
   /// What scikit-learn records. If variational, the total bound after the update.
   double reported = 0;
   bool widened = false;  ///< A new floor was set, so the next objective may be lower.
+  bool rough = false;    ///< It took float64 rows in float32.
 };
 
 class EmStep {
@@ -36,7 +37,7 @@ class EmStep {
   /// What turns an Update's objective into the units of its `reported`.
   [[nodiscard]] double report_scale() const { return variational_ ? total_weight_ : 1; }
 
-  Update operator()(const Estimate& current);
+  Update operator()(const Estimate& current, bool may_be_rough = false);
 
   /// The M-step alone. A component without rows gets its anchor, the covariance of all the data,
   /// and weight zero.

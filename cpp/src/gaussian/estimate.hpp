@@ -19,6 +19,7 @@ struct Problem {
   std::optional<double> reg_covar;  ///< Empty for floors.
   FixedParameters fixed;
   const Prior* prior = nullptr;  ///< Makes it variational.
+  bool has_rough_steps = false;  ///< Accelerated EM may take its first steps in float32.
 
   /// A component with less weight than this is empty; or, if variational, switched off.
   [[nodiscard]] double unused_weight() const {

@@ -208,6 +208,9 @@ GaussianMixtureFit fit_gaussian_mixture(const Source& source, const GaussianMixt
   EmStep::require_memory_for(shape);
   const Columns columns(source);
   Problem problem{&source, &columns, shape, options.reg_covar, options.fixed};
+  // Shorter passes gain too little.
+  constexpr Index kLeastRowsForRoughSteps = 4000;
+  problem.has_rough_steps = is_searched(options) && rows.n_samples > kLeastRowsForRoughSteps;
 
   if (!options.reg_covar) rows.require_no_underflow();
   // Bad values are otherwise found by the first iteration.

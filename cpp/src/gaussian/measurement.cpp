@@ -94,18 +94,35 @@ Measurement Measurer::measure(const MixtureView& mixture, std::span<const double
   return measure(mixture, anchors_for(mixture, highest_moment()), covariances);
 }
 
+bool Measurer::lower_precision(const Mixture& mixture) {
+  if (precision_ != Precision::float64 || shape_.covariance_type != CovarianceType::full ||
+      source_->sample_rows().precision != Precision::float64 || !source_->is_in_memory() ||
+      !source_->is_complete())
+    return false;
+  // In a component's thinnest widths, squared. float32 then moves a row by under 1e-4 of such a
+  // width, and a variance by about 0.1%.
+  constexpr double kFarthest = 1e6;
+  constexpr double kLongest = 1e4;
+  const Index d = shape_.n_features;
+  const MixtureView view = mixture.view();
+  const std::vector<double> centroid = centroid_of(view);
+  for (Index k = 0; k < shape_.n_components; ++k) {
+    for (Index j = 0; j < d; ++j) {
+      const double gap = mixture.means[k * d + j] - centroid[j];
+      const double variance = mixture.covariances[variance_index(shape_, k, j)];
+      if (!((gap * gap / kFarthest + variance / kLongest) * precision_along(view, k, j) <= 1))
+        return false;
+    }
+  }
+  precision_ = Precision::float32;
+  return true;
+}
+
 std::span<const double> Measurer::anchors_for(const MixtureView& mixture, Moment moment) {
   const Index d = shape_.n_features;
   const MomentLayout layout{moment, d};
   if (!gains_from_shared_anchor(layout, shape_.n_components)) return mixture.means;
-  // About the first mean, so that it is exact in a constant column.
-  std::vector<double> centroid(d);
-  for (Index k = 1; k < shape_.n_components; ++k) {
-    for (Index j = 0; j < d; ++j)
-      centroid[j] += mixture.weights[k] * (mixture.means[k * d + j] - mixture.means[j]);
-  }
-  for (Index j = 0; j < d; ++j) centroid[j] += mixture.means[j];
-
+  const std::vector<double> centroid = centroid_of(mixture);
   // This leaves room for a variance to shrink before is_precise objects.
   const double limit = cancellation_limit(precision_) / 4;
   anchors_.assign(mixture.means.begin(), mixture.means.end());

@@ -42,6 +42,9 @@ class Measurer {
   void set_slack(std::span<const double> slack) { slack_.assign(slack.begin(), slack.end()); }
 
   [[nodiscard]] Precision precision() const { return precision_; }
+  /// Moves E-steps on float64 rows to float32, if that is faster and can resolve this mixture.
+  /// Returns whether it did.
+  bool lower_precision(const Mixture& mixture);
   /// Moves all later passes to float64.
   void raise_precision() { precision_ = Precision::float64; }
 

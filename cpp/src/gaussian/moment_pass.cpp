@@ -6,6 +6,7 @@
 
 #include "blocks.hpp"
 #include "gaussian/moment_sums.hpp"
+#include "gaussian/narrowing.hpp"
 #include "gaussian/responsibilities.hpp"
 #include "kernels/dense_row_moments.hpp"
 #include "kernels/lane_moments.hpp"
@@ -43,8 +44,10 @@ std::vector<Index> components_sharing(MomentLayout layout, std::span<const doubl
 template <class T>
 class MomentPass {
  public:
-  MomentPass(const Dataset& rows, const MomentRequest& request, const Team& team)
+  MomentPass(const Dataset& rows, const MomentRequest& request, const Team& team,
+             const Narrowing* narrowing = nullptr)
       : rows_(rows),
+        narrowing_(narrowing),
         team_(team),
         layout_{request.moment, rows.n_features},
         n_features_(rows.n_features),
@@ -168,7 +171,9 @@ class MomentPass {
   [[nodiscard]] double origin(Index j) const { return responsibilities_.origin().values[j]; }
 
   [[nodiscard]] Tile<T> tile_of(RowRange range, Vec<T>* row_storage = nullptr) const {
-    return {rows_, {range.first, range.count}, responsibilities_.origin(), row_storage};
+    const Origin<T> origin = responsibilities_.origin();
+    if (narrowing_ == nullptr) return {rows_, {range.first, range.count}, origin, row_storage};
+    return {narrowing_->copy_of(rows_, range), {0, range.count}, origin, row_storage};
   }
 
   void add_sharing(Tile<T>& x, const TileShares<T>& tile, double* sums) const {
@@ -275,6 +280,7 @@ class MomentPass {
   }
 
   const Dataset& rows_;
+  const Narrowing* narrowing_;
   const Team& team_;
   MomentLayout layout_;
   Index n_features_;
@@ -295,6 +301,17 @@ double pass_cycles(const MixtureShape& shape, Precision precision) {
   return 2 * e_step_cycles(shape, precision);
 }
 
+std::vector<double> centroid_of(const MixtureView& mixture) {
+  const Index d = mixture.n_features;
+  std::vector<double> centroid(d);
+  for (Index k = 1; k < mixture.n_components; ++k) {
+    for (Index j = 0; j < d; ++j)
+      centroid[j] += mixture.weights[k] * (mixture.means[k * d + j] - mixture.means[j]);
+  }
+  for (Index j = 0; j < d; ++j) centroid[j] += mixture.means[j];
+  return centroid;
+}
+
 bool gains_from_shared_anchor(MomentLayout layout, Index n_components) {
   if (n_components * layout.size() >= kMostCopiedSums) return false;
   // The terms are written once and read for each component, so it takes many to repay that.
@@ -304,6 +321,10 @@ bool gains_from_shared_anchor(MomentLayout layout, Index n_components) {
 }
 
 Statistics moment_pass(const Dataset& rows, const MomentRequest& request, const Team& team) {
+  if (request.precision == Precision::float32 && rows.precision == Precision::float64) {
+    const Narrowing narrowing(request);
+    return narrowing.restored(MomentPass<float>(rows, narrowing.request(), team, &narrowing).run());
+  }
   return with_precision(request.precision,
                         [&]<class T>(T) { return MomentPass<T>(rows, request, team).run(); });
 }

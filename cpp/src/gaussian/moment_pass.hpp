@@ -24,13 +24,17 @@ struct MomentRequest {
   /// a few standard deviations of its component's new mean.
   std::span<const double> anchors;
   Moment moment = Moment::covariances;
-  Precision precision = Precision::float64;  ///< Of the arithmetic; at least that of the rows.
+  /// Of the arithmetic. Only an E-step with full covariances may have less than the rows.
+  Precision precision = Precision::float64;
   /// Give up the shortcuts that assume each new spread is about as wide as the old one.
   bool careful = false;
 };
 
 /// About how many cycles one row takes.
 double pass_cycles(const MixtureShape& shape, Precision precision);
+
+/// The mixture's overall mean, exact in a constant column.
+std::vector<double> centroid_of(const MixtureView& mixture);
 
 /// Whether a pass is faster if this many components have the very same anchor.
 bool gains_from_shared_anchor(MomentLayout layout, Index n_components);

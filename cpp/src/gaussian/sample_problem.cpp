@@ -21,6 +21,7 @@ Index subsample_size(const MixtureShape& shape, Index n_samples) {
 SampleProblem::SampleProblem(const Problem& whole)
     : source_(whole.source->sample_rows()),
       problem_{&source_, whole.columns, whole.shape, whole.reg_covar} {
+  problem_.has_rough_steps = whole.has_rough_steps;
   if (!whole.source->is_in_memory()) move_to(source_);
 }
 
