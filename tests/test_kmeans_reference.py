@@ -168,6 +168,15 @@ def test_a_few_near_ties_among_clear_rows(shape, dtype, far_row):
     assert_array_equal(model.predict(X), cdist(X, centres, "sqeuclidean").argmin(axis=1))
 
 
+@pytest.mark.parametrize("spread", [0.01, 0.1, 0.3, 0.5, 1, 30])
+def test_rows_much_nearer_to_the_middle_than_the_centres_or_much_farther(spread, dtype):
+    """Integer scores share one scale between |c|² and x·c, and neither may overflow."""
+    rng, model = np.random.default_rng(0), KMeans(43)
+    model.cluster_centers_ = centres = rng.standard_normal((43, 8)).astype(dtype)
+    X = (centres.mean(axis=0) + spread * rng.standard_normal((5000, 8))).astype(dtype)
+    assert_array_equal(model.predict(X), cdist(X, centres, "sqeuclidean").argmin(axis=1))
+
+
 @pytest.mark.parametrize("shape", PATHS, ids=str)
 @pytest.mark.parametrize(
     ("dtype", "unit"),

@@ -19,14 +19,14 @@ constexpr Index panel_position(Index k, Index j, Index n_words) {
   return (k - in_panel) * n_words + j * kPanelWidth + in_panel;
 }
 
-/// Calls sink(i, k, v, sum) for each centre k = listed[i], where sum begins as starts[k] and takes
-/// in each of the strip's and the centre's words by sum = accumulate(sum, strip's, centre's). The
-/// rows in `next` are fetched meanwhile.
-template <class Accumulate, class Sink>
-GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const float* centres,
-                                 const float* starts, std::span<const Label> listed,
-                                 UpcomingRows next, const Accumulate& accumulate,
-                                 const Sink& sink) {
+/// Calls sink(first, sums) for each panel of listed centres. sums[i][v], for k = listed[first + i],
+/// begins as start(k) and takes in each of the strip's and the centre's words by
+/// sum = accumulate(sum, strip's, centre's). The rows in `next` are fetched meanwhile.
+template <class Start, class Accumulate, class Sink>
+GMMFAST_INLINE void panel_products(const Column<float>* x, Index n_words, const float* centres,
+                                   std::span<const Label> listed, UpcomingRows next,
+                                   const Start& start, const Accumulate& accumulate,
+                                   const Sink& sink) {
   const Index n_centres = std::ssize(listed);
   next.catch_up(ceil_div(n_centres, kPanelWidth) * n_words);
   const auto panel = [&](Index first, auto width) __attribute__((always_inline)) {
@@ -35,7 +35,7 @@ GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const fl
     const float* words[kWidth];
     GMMFAST_UNROLL
     for (int i = 0; i < kWidth; ++i) {
-      sums[i][0] = sums[i][1] = sums[i][2] = broadcast(starts[listed[first + i]]);
+      sums[i][0] = sums[i][1] = sums[i][2] = start(listed[first + i]);
       words[i] = centres + panel_position(listed[first + i], 0, n_words);
     }
     for (Index j = 0; j < n_words; ++j) {
@@ -49,12 +49,7 @@ GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const fl
           sums[i][v] = accumulate(sums[i][v], values[v], word);
       }
     }
-    GMMFAST_UNROLL
-    for (int i = 0; i < kWidth; ++i) {
-      const Label k = listed[first + i];
-      GMMFAST_UNROLL
-      for (int v = 0; v < kStripVectors; ++v) sink(first + i, k, v, sums[i][v]);
-    }
+    sink(first, sums);
   };
   Index first = 0;
   for (; first + kPanelWidth <= n_centres; first += kPanelWidth) {
@@ -62,6 +57,24 @@ GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const fl
   }
   with_constant<kPanelWidth - 1>(
       n_centres - first, [&](auto width) __attribute__((always_inline)) { panel(first, width); });
+}
+
+/// The same, from starts[k], with a call of sink(i, k, v, sum) for each centre k = listed[i].
+template <class Accumulate, class Sink>
+GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const float* centres,
+                                 const float* starts, std::span<const Label> listed,
+                                 UpcomingRows next, const Accumulate& accumulate,
+                                 const Sink& sink) {
+  panel_products(
+      x, n_words, centres, listed, next, [=](Label k) { return broadcast(starts[k]); }, accumulate,
+      [&]<int Width>(Index first, const Vec<float>(&sums)[Width][kStripVectors]) __attribute__((always_inline)) {
+        GMMFAST_UNROLL
+        for (int i = 0; i < Width; ++i) {
+          const Label k = listed[first + i];
+          GMMFAST_UNROLL
+          for (int v = 0; v < kStripVectors; ++v) sink(first + i, k, v, sums[i][v]);
+        }
+      });
 }
 
 /// Whether add_byte_products and add_short_products may be called.
@@ -94,6 +107,11 @@ GMMFAST_INLINE Vec<float> add_short_products(Vec<float> sums, [[maybe_unused]] V
   asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
 #endif
   return sums;
+}
+
+/// Such sums with these values, rounded towards zero.
+GMMFAST_INLINE Vec<float> to_integer_sums(Vec<float> values) {
+  return std::bit_cast<Vec<float>>(__builtin_convertvector(values, IntVec<float>));
 }
 
 /// The values of such sums.

@@ -52,11 +52,11 @@ ProductScreen::ProductScreen(std::span<const double> centres, const Rows& rows, 
                   }
                 });
   constexpr float kLongest = 1e18F;
-  const float longest = std::ranges::max(lengths_);
+  longest_ = std::ranges::max(lengths_);
   // Where bytes apply they seldom fail, and a second set of panels would go unused.
-  if (n_words_ == 0 && ShortProducts::pay(rows, n_centres_, longest))
-    shorts_.emplace(float_panels_, n_features_, longest);
-  underflow_ = longest < kLongest
+  if (n_words_ == 0 && ShortProducts::pay(rows, n_centres_, longest_))
+    shorts_.emplace(float_panels_, n_features_, longest_);
+  underflow_ = longest_ < kLongest
                    ? static_cast<float>(8 * n_features_) * std::numeric_limits<float>::min()
                    : std::numeric_limits<float>::infinity();
 }
@@ -284,10 +284,13 @@ void ProductScreen::screen_listed(const Packed& packed, UpcomingRows next, Colum
     if (byte_credit_.record(!leaves_too_many(scores, result))) return;
   }
   if (shorts_ && short_credit_.lasts() &&
-      std::ssize(result.listed) >= ShortProducts::kLeastCentres &&
-      short_credit_.record(
-          screen_shorts(*shorts_, packed, std::exchange(next, {}), scores, result)))
-    return;
+      std::ssize(result.listed) >= ShortProducts::kLeastCentres) {
+    const Vec<float> longest = broadcast(longest_);
+    set_bounds(packed.squared_norms, {longest, longest, longest}, {}, result);
+    if (short_credit_.record(shorts_->screen(packed.x, packed.squared_norms, constants_.data(),
+                                             std::exchange(next, {}), scores, result)))
+      return;
+  }
   screen_floats(packed, next, scores, result);
 }
 
@@ -300,23 +303,7 @@ void ProductScreen::screen_floats(const Packed& packed, UpcomingRows next, Colum
       [&](Index i, Label k, int v, Vec<float> score)
           __attribute__((always_inline)) { ranking.offer(i, k, v, score); });
   ranking.write(result);
-  set_bounds(packed.squared_norms, {}, result);
-}
-
-bool ProductScreen::screen_shorts(const ShortProducts& shorts, const Packed& packed,
-                                  UpcomingRows next, Column<float>* scores,
-                                  Screening<float>& result) const {
-  const Column<float> errors =
-      shorts.rank(packed.x, packed.squared_norms, constants_.data(), next, scores, result);
-  set_bounds(packed.squared_norms, {}, result);
-  Index n_unsettled = 0;
-  for (int v = 0; v < kStripVectors; ++v) {
-    result.base[v] -= errors[v];
-    result.margin[v] += 2 * errors[v];
-    n_unsettled +=
-        std::popcount(lanes_not_above(result.second[v], result.best[v] + result.margin[v]));
-  }
-  return 4 * n_unsettled <= kStripRows<float>;
+  set_bounds(packed.squared_norms, lengths_of(result.leader), {}, result);
 }
 
 void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
@@ -366,15 +353,18 @@ void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column
         ranking.offer(i, k, v, mul_subtract_from(errors[v], broadcast(lengths[k]), score));
       });
   ranking.write(result);
-  set_bounds(squared_norms, errors, result);
+  set_bounds(squared_norms, lengths_of(result.leader), errors, result);
 }
 
-void ProductScreen::set_bounds(const Column<float>& squared_norms, const Column<float>& byte_errors,
-                               Screening<float>& result) const {
+Column<float> ProductScreen::lengths_of(const Column<float>& centres) const {
   Column<float> lengths;
-  for (Index i = 0; i < kStripRows<float>; ++i) {
-    lengths.values()[i] = lengths_[static_cast<std::int32_t>(result.leader.values()[i])];
-  }
+  for (Index i = 0; i < kStripRows<float>; ++i)
+    lengths.values()[i] = lengths_[static_cast<std::int32_t>(centres.values()[i])];
+  return lengths;
+}
+
+void ProductScreen::set_bounds(const Column<float>& squared_norms, const Column<float>& lengths,
+                               const Column<float>& byte_errors, Screening<float>& result) const {
   GMMFAST_UNROLL
   for (int v = 0; v < kStripVectors; ++v) {
     result.base[v] = squared_norms[v] * (1 - rounding_) - underflow_;

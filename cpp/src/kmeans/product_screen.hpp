@@ -69,14 +69,13 @@ class ProductScreen {
                      Screening<float>& result) const;
   void screen_floats(const Packed& packed, UpcomingRows next, Column<float>* scores,
                      Screening<float>& result) const;
-  /// Returns whether it settled enough rows.
-  bool screen_shorts(const ShortProducts& shorts, const Packed& packed, UpcomingRows next,
-                     Column<float>* scores, Screening<float>& result) const;
   void screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
                     Screening<float>& result) const;
-  /// Rounding to bytes moved centre k's score by at most byte_errors * lengths_[k].
-  void set_bounds(const Column<float>& squared_norms, const Column<float>& byte_errors,
-                  Screening<float>& result) const;
+  [[nodiscard]] Column<float> lengths_of(const Column<float>& centres) const;
+  /// `lengths` are at least the leaders'. Rounding to bytes moved centre k's score by at most
+  /// byte_errors * lengths_[k].
+  void set_bounds(const Column<float>& squared_norms, const Column<float>& lengths,
+                  const Column<float>& byte_errors, Screening<float>& result) const;
   [[nodiscard]] bool leaves_too_many(const Column<float>* scores,
                                      const Screening<float>& result) const;
 
@@ -85,6 +84,7 @@ class ProductScreen {
   Index n_words_;   ///< Words of four bytes in a row; 0 if bytes are not used.
   float rounding_;  ///< float32 moves a squared distance by at most this times |x|² + |c|².
   double unit_ = 1;
+  float longest_ = 0;  ///< Of lengths_.
   float underflow_ = 0;  ///< Infinite if the centres are too large for float32.
   std::vector<double> origin_;
   std::vector<float> origin_as_float_;

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/dot_products.hpp"
+#include "kernels/grid_ranking.hpp"
 
 namespace gmmfast {
 namespace {
@@ -38,11 +38,11 @@ bool ShortProducts::pay(const Rows& rows, Index n_centres, float longest) {
 ShortProducts::ShortProducts(std::span<const float> float_panels, Index n_features, float longest)
     : n_features_(n_features),
       n_words_(ceil_div(n_features, 2)),
-      longest_(longest),
-      zeros_(std::ssize(float_panels) / n_features) {
-  panels_.resize(zeros_.size() * n_words_);
+      longest_(longest) {
+  const Index n_places = std::ssize(float_panels) / n_features;
+  panels_.resize(n_places * n_words_);
   const float scale = kLength / (2 * longest);
-  for (Index first = 0; first < std::ssize(zeros_); first += kPanelWidth) {
+  for (Index first = 0; first < n_places; first += kPanelWidth) {
     for (Index word = 0; word < n_words_; ++word) {
       const float* low = &float_panels[panel_position(first, 2 * word, n_features)];
       float* out = &panels_[panel_position(first, word, n_words_)];
@@ -53,37 +53,54 @@ ShortProducts::ShortProducts(std::span<const float> float_panels, Index n_featur
   }
 }
 
-Column<float> ShortProducts::rank(const Column<float>* x, const Column<float>& squared_norms,
-                                  const float* constants, UpcomingRows next, Column<float>* scores,
-                                  Screening<float>& result) const {
+bool ShortProducts::screen(const Column<float>* x, const Column<float>& squared_norms,
+                           const float* constants, UpcomingRows next, Column<float>* scores,
+                           Screening<float>& result) const {
+  // At half the longest centre, the constants fill what the products leave of the 32 bits.
+  const float farthest = std::sqrt(
+      max_of_lanes(lane_max(lane_max(squared_norms[0], squared_norms[1]), squared_norms[2])));
+  const float reach = std::max(longest_ / 2, farthest);
+  const float unit = reach * (2 * longest_ / (kLength * kLength));
   thread_local Buffer<Column<float>> buffer;
   Column<float>* words = buffer.reserve(n_words_);
+  const Vec<float> scale = broadcast(kLength / reach);
+  for (Index word = 0; word < n_words_; ++word) {
+    // Past the last feature the centres hold zeros, so any value will do.
+    const Index high = std::min(2 * word + 1, n_features_ - 1);
+    GMMFAST_UNROLL
+    for (int v = 0; v < kStripVectors; ++v)
+      words[word][v] = paired<Words>(x[2 * word][v], x[high][v], scale);
+  }
+
+  const GridRanking ranking(std::ssize(result.listed));
+  const Vec<float> per_unit = broadcast(1 / unit);
+  panel_products(
+      words, n_words_, panels_.data(), result.listed, next,
+      [=](Label k) { return to_integer_sums(constants[k] * per_unit); },
+      [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_short_products(sum, a, b); },
+      [=](Index first, const auto& sums)
+          __attribute__((always_inline)) { ranking.offer(first, sums); });
+  ranking.write(unit, result);
+
   // Rounding moves a vector by at most this share of the length that it was scaled by.
   const float share = std::sqrt(static_cast<float>(n_features_)) / (2 * kLength);
-  Column<float> steps;
-  Column<float> errors;
+  unsigned unsettled[kStripVectors];
+  Index n_unsettled = 0;
   for (int v = 0; v < kStripVectors; ++v) {
-    const Vec<float> length = lane_sqrt(squared_norms[v] + kShortest * kShortest);
-    const Vec<float> scale = kLength / length;
-    for (Index word = 0; word < n_words_; ++word) {
-      // Past the last feature the centres hold zeros, so any value will do.
-      const Index high = std::min(2 * word + 1, n_features_ - 1);
-      words[word][v] = paired<Words>(x[2 * word][v], x[high][v], scale);
-    }
-    steps[v] = length * (2 * longest_ / (kLength * kLength));
     // With primes for rounded vectors, |x·c - x'·c'| <= |x - x'| |c| + |x'| |c - c'|.
     constexpr float kSafety = 1.02F;
-    errors[v] = length * (4 * kSafety * share * longest_);
+    const Vec<float> error =
+        (reach + lane_sqrt(squared_norms[v])) * (2 * kSafety * share * longest_);
+    result.base[v] -= error;
+    result.margin[v] += 2 * error;
+    unsettled[v] = lanes_not_above(result.second[v], result.best[v] + result.margin[v]);
+    n_unsettled += std::popcount(unsettled[v]);
   }
-  Ranking<float> ranking(scores);
-  dot_products(
-      words, n_words_, panels_.data(), zeros_.data(), result.listed, next,
-      [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_short_products(sum, a, b); },
-      [&](Index i, Label k, int v, Vec<float> sum) __attribute__((always_inline)) {
-        ranking.offer(i, k, v, mul_add(from_integer_sums(sum), steps[v], broadcast(constants[k])));
-      });
-  ranking.write(result);
-  return errors;
+  if (4 * n_unsettled > kStripRows<float>) return false;
+  for (int v = 0; v < kStripVectors; ++v) {
+    if (unsettled[v] != 0) ranking.write_bounds(v, unit, scores);
+  }
+  return true;
 }
 
 }  // namespace gmmfast

@@ -8,7 +8,7 @@
 namespace gmmfast {
 
 /// ProductScreen's scores from 16-bit integers: twice as fast as float32, and fine enough for rows
-/// of few features, where bytes are not. All centres share one scale, and each row has its own.
+/// of few features, where bytes are not. All centres share one scale, and each strip has its own.
 class ShortProducts {
  public:
   /// Fewer do not repay rounding the rows.
@@ -20,18 +20,17 @@ class ShortProducts {
   /// Whether the processor, the shape and the centres' scale allow them to pay.
   static bool pay(const Rows& rows, Index n_centres, float longest);
 
-  /// Ranks the listed centres by constants[k] - 2 x·c. Returns how far the rounding to integers
-  /// may have moved each row's scores.
-  Column<float> rank(const Column<float>* x, const Column<float>& squared_norms,
-                     const float* constants, UpcomingRows next, Column<float>* scores,
-                     Screening<float>& result) const;
+  /// Ranks the listed centres by constants[k] - 2 x·c, and widens the result's base and margin by
+  /// what rounding to integers may have done. Returns whether that settled enough rows. Only the
+  /// vectors with unsettled rows get `scores`.
+  bool screen(const Column<float>* x, const Column<float>& squared_norms, const float* constants,
+              UpcomingRows next, Column<float>* scores, Screening<float>& result) const;
 
  private:
   Index n_features_;
   Index n_words_;  ///< Of two features each.
   float longest_;
   std::vector<float> panels_;  ///< Bit patterns.
-  std::vector<float> zeros_;
 };
 
 }  // namespace gmmfast
