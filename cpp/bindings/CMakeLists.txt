@@ -28,6 +28,7 @@ foreach(isa IN LISTS GMMFAST_INSTRUCTION_SETS)
     kmeans.cpp
     mixture.cpp
     module.cpp
+    parameters.cpp
   )
   target_compile_definitions(_core_${isa} PRIVATE GMMFAST_MODULE=_core_${isa})
   target_link_libraries(_core_${isa} PRIVATE gmmfast_${isa})

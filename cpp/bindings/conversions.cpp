@@ -1,8 +1,6 @@
 #include "conversions.hpp"
 
-#include <algorithm>
 #include <array>
-#include <cmath>
 #include <memory>
 
 namespace gmmfast::bindings {
@@ -66,13 +64,6 @@ py::array compacted(const py::array& x, int n_threads) {
   void* destination = result.mutable_data();
   without_gil([&] { compact(rows, destination, to_execution(n_threads)); });
   return result;
-}
-
-double largest_magnitude(const Doubles& values, double for_nan) {
-  double largest = 0;
-  for (const double value : std::span(values.data(), values.size()))
-    largest = std::max(largest, std::isnan(value) ? for_nan : std::abs(value));
-  return largest;
 }
 
 Execution to_execution(int n_threads) {

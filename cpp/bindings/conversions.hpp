@@ -36,9 +36,6 @@ inline py::dtype float_dtype(const Rows& rows) {
 /// A contiguous copy of `x`, with integers as float64.
 py::array compacted(const py::array& x, int n_threads);
 
-/// For range checks of parameters, where NumPy's reductions would take a fifth of a small fit.
-double largest_magnitude(const Doubles& values, double for_nan);
-
 /// Polls for Python's signals, so that Ctrl-C interrupts the call.
 Execution to_execution(int n_threads);
 

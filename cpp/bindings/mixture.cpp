@@ -277,7 +277,6 @@ void register_mixture(py::module_& module) {
   module.def("roots_from_covariances", convert<roots_from_covariances>);
   module.def("cholesky_from_covariances", convert<cholesky_from_covariances>);
   module.def("cholesky_from_precisions", convert<cholesky_from_precisions>);
-  module.def("precisions_from_cholesky", convert<precisions_from_cholesky>);
   module.def("refactor_as_upper", convert<refactor_as_upper>);
 }
 

@@ -6,7 +6,6 @@ namespace py = pybind11;
 
 PYBIND11_MODULE(GMMFAST_MODULE, module) {
   module.def("compacted", gmmfast::bindings::compacted);
-  module.def("largest_magnitude", gmmfast::bindings::largest_magnitude);
   module.def("configuration", [] {
     const gmmfast::Configuration configuration = gmmfast::configuration();
     return py::dict(py::arg("instruction_set") = configuration.instruction_set,
@@ -15,6 +14,7 @@ PYBIND11_MODULE(GMMFAST_MODULE, module) {
                     py::arg("eigen") = configuration.eigen_version,
                     py::arg("compiler") = configuration.compiler);
   });
+  gmmfast::bindings::register_parameters(module);
   gmmfast::bindings::register_mixture(module);
   gmmfast::bindings::register_mixture_stream(module);
   gmmfast::bindings::register_kmeans_stream(module);

@@ -8,6 +8,7 @@
 
 namespace gmmfast::bindings {
 
+void register_parameters(py::module_& module);
 void register_mixture(py::module_& module);
 void register_mixture_stream(py::module_& module);
 void register_kmeans_stream(py::module_& module);

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ._types import Doubles, Floats, Integers, Numbers
 
 _Statistics: TypeAlias = tuple[Doubles, Doubles, Doubles, float]
@@ -115,7 +117,6 @@ _Conversion: TypeAlias = Callable[[str, int, int, Floats, int], Doubles]
 roots_from_covariances: _Conversion
 cholesky_from_covariances: _Conversion
 cholesky_from_precisions: _Conversion
-precisions_from_cholesky: _Conversion
 refactor_as_upper: _Conversion
 
 _Fit: TypeAlias = Callable[
@@ -126,7 +127,12 @@ fit_gaussian_mixture: _Fit
 fit_kmeans: _Fit
 
 def compacted(x: Numbers, n_threads: int, /) -> Floats: ...
-def largest_magnitude(values: Floats, for_nan: float, /) -> float: ...
+def is_finite(values: Floats, /) -> bool: ...
+def normalised(weights: Doubles, name: str, /) -> Doubles: ...
+def in_precision(values: Floats, dtype: np.dtype[np.floating], name: str, /) -> Floats: ...
+def mixture_attributes(
+    covariance_type: str, result: dict[str, Any], dtype: np.dtype[np.floating], n_threads: int, /
+) -> dict[str, Any]: ...
 def nearest_centres(centres: Floats, x: Numbers, n_threads: int, /) -> Integers: ...
 def inertia(centres: Floats, x: Numbers, weights: Doubles | None, n_threads: int, /) -> float: ...
 def centre_distances(centres: Floats, x: Numbers, n_threads: int, /) -> Floats: ...

@@ -12,7 +12,7 @@ from . import _native
 from ._common import options
 from ._common.arrays import as_rows, as_weights, without_skips
 from ._common.columns import column_names
-from ._common.parameters import in_precision, shaped
+from ._common.parameters import shaped
 from ._common.progress import Callback, observing
 from ._common.transformer import Transformer
 from ._streams.online import History, OnlineLearner, total_weight
@@ -261,7 +261,7 @@ class KMeans(Transformer, OnlineLearner):
         if callable(self.init):
             settings["centres_init"] = self._call_init(rows, settings)
         if settings["centres_init"] is not None:
-            in_precision(settings["centres_init"], rows.dtype, "centres of init")
+            _native.core.in_precision(settings["centres_init"], rows.dtype, "centres of init")
         return settings
 
     def _call_init(self, rows: Floats, settings: dict[str, Any]) -> Floats:

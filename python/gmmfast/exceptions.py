@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 __all__ = ["ConvergenceWarning", "NotFittedError"]
 
 _Exception = TypeVar("_Exception", bound=Exception)
+_PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -41,8 +42,7 @@ def _compatible(kind: type[_Exception], *args: object) -> _Exception:
 
 def _warn(message: str, kind: type[Warning] = ConvergenceWarning) -> None:
     """Warn, pointing at the first caller outside this package."""
-    package = os.path.dirname(__file__) + os.sep
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(package):
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(_compatible(kind, message), stacklevel=level)

@@ -23,8 +23,8 @@ def as_reals(values: Data, name: str) -> Floats:
 
 def as_finite(values: Data, name: str) -> Doubles:
     """Return a parameter as a new C-ordered array of finite float64 values."""
-    array = np.array(as_reals(values, name), dtype=np.float64, order="C")
-    if _native.core.largest_magnitude(array, np.inf) == np.inf:
+    array = np.array(as_numbers(values, name), dtype=np.float64, order="C")
+    if not _native.core.is_finite(array):
         raise ValueError(f"{name} contains NaN or infinity{position_of(~np.isfinite(array))}.")
     return array
 

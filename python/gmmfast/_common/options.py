@@ -16,6 +16,10 @@ COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
 ORDERS = (None, "mean", "weight")
 _MOST_THREADS = 4096
 _LARGEST_INDEX = 2**63 - 1
+# Made once, and with the usual type first: a small fit makes a dozen such checks.
+_BOOLEANS = (bool, np.bool_)
+_INTEGERS = (int, np.integer)
+_REALS = (float, numbers.Real)
 
 
 def is_auto(value: object) -> bool:
@@ -23,25 +27,25 @@ def is_auto(value: object) -> bool:
 
 
 def integer(value: Any, name: str, minimum: int) -> int:
-    if not isinstance(value, int | np.integer) or isinstance(value, bool) or value < minimum:
+    if not isinstance(value, _INTEGERS) or isinstance(value, bool) or value < minimum:
         raise ValueError(f"{name} must be an integer of at least {minimum}, but is {value!r}.")
     return min(int(value), _LARGEST_INDEX)
 
 
 def non_negative(value: Any, name: str) -> float:
-    if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+    if not isinstance(value, _REALS) or not 0 <= float(value) < math.inf:
         raise ValueError(f"{name} must be a finite number of at least 0, but is {value!r}.")
     return float(value)
 
 
 def above(value: Any, name: str, limit: float = 0) -> float:
-    if not isinstance(value, numbers.Real) or not limit < float(value) < math.inf:
+    if not isinstance(value, _REALS) or not limit < float(value) < math.inf:
         raise ValueError(f"{name} must be a finite number above {limit}, but is {value!r}.")
     return float(value)
 
 
 def boolean(value: Any, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, _BOOLEANS):
         raise ValueError(f"{name} must be True or False, but is {value!r}.")
     return bool(value)
 
@@ -53,7 +57,7 @@ def choice(value: Any, name: str, choices: Sequence[_Choice]) -> _Choice:
 
 
 def verbosity(value: Any) -> int:
-    return int(value) if isinstance(value, bool | np.bool_) else integer(value, "verbose", 0)
+    return int(value) if isinstance(value, _BOOLEANS) else integer(value, "verbose", 0)
 
 
 def thread_count(n_threads: Any) -> int:
@@ -77,15 +81,16 @@ def seed(random_state: RandomSource) -> int:
 
 
 def _seeds(random_state: Any, count: int | None) -> Any:
-    if isinstance(random_state, int | np.integer):
+    if isinstance(random_state, _INTEGERS):
         if not 0 <= int(random_state) < 2**64:
             raise ValueError(f"random_state must be in 0..2**64 - 1, but is {random_state}.")
         return int(random_state)
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        legacy: Any = random_state or np.random
-        return legacy.randint(2**32, size=count, dtype=np.uint64)
-    if isinstance(random_state, np.random.Generator):
-        return random_state.integers(2**32, size=count, dtype=np.uint64)
+    if random_state is None or isinstance(
+        random_state, np.random.RandomState | np.random.Generator
+    ):
+        # Drawing integers takes several times as long. This product is whole.
+        source: Any = random_state or np.random
+        return source.random(count) * 2.0**53
     raise ValueError(
         "random_state must be None, an integer, or a NumPy RandomState or Generator, "
         f"but is {random_state!r}."

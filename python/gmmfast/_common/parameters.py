@@ -6,17 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _native
 from .._types import Data, Doubles, Floats
 from .arrays import as_finite
 from .options import choice
 
 _PARTS = ("weights", "means", "covariances")
-# Weights printed to two places, such as three times 0.33, may miss 1 by this much.
-_WEIGHT_ROUNDING = 0.0101
-# Weights that are right to the last few bits keep those bits.
-_EXACT = 1e-13
-_LARGEST = {4: float(np.finfo(np.float32).max), 8: float(np.finfo(np.float64).max)}
 
 
 class Layout(NamedTuple):
@@ -86,20 +80,6 @@ def shaped(values: Data, name: str, shape: tuple[int, ...], stack: int | None = 
     return array
 
 
-def normalised(weights: Doubles, name: str) -> Doubles:
-    """Return mixing weights that add up to 1 along the last axis."""
-    if weights.min() < 0:
-        raise ValueError(f"{name} must not be negative, but includes {weights.min()}.")
-    totals = weights.sum(axis=-1, keepdims=True)
-    worst = _native.core.largest_magnitude(totals - 1, 0.0)
-    if worst <= _EXACT:
-        return weights
-    miss = np.abs(totals - 1)
-    if worst > _WEIGHT_ROUNDING:
-        raise ValueError(f"{name} must add up to 1, but adds up to {totals.flat[miss.argmax()]}.")
-    return np.where(miss > _EXACT, weights / totals, weights)
-
-
 def factorised(
     factorise: Callable[[str, int, int, Floats, int], Doubles],
     layout: Layout,
@@ -112,12 +92,3 @@ def factorised(
         return factorise(*layout, values, n_threads)
     except ValueError as error:
         raise ValueError(f"{name} is not valid: {error}") from None
-
-
-def in_precision(values: Floats, dtype: np.dtype[np.floating], name: str) -> Floats:
-    """Round fitted values to the data's precision, unless they are beyond its range."""
-    # A NaN is a batch's mark for a failed fit.
-    if _native.core.largest_magnitude(values, 0.0) > _LARGEST[dtype.itemsize]:
-        advice = "Rescale X" + (", or pass it as float64." if dtype == np.float32 else ".")
-        raise ValueError(f"The fitted {name} overflow {dtype}. {advice}")
-    return values.astype(dtype, copy=False)

@@ -10,7 +10,7 @@ from .. import _native
 from .._common import options
 from .._common.arrays import as_finite, as_reals, as_rows, as_weights
 from .._common.columns import Columns, column_names, positions, require_same_names
-from .._common.parameters import Layout, factorised, normalised, shaped
+from .._common.parameters import Layout, factorised, shaped
 from .._types import Data, Doubles, Floats, Integers, Names, RandomSource
 from . import conditioning, sampling, storage
 from .statistics import Statistics
@@ -78,7 +78,7 @@ class Mixture:
         cholesky = factorised(
             _native.core.cholesky_from_covariances, layout, covariances, "covariances"
         )
-        weights = normalised(weights, "weights")
+        weights = _native.core.normalised(weights, "weights")
         self.__setstate__((covariance_type, feature_names, weights, means, covariances, cholesky))
 
     @classmethod
@@ -350,7 +350,7 @@ class Mixture:
         return self._trusted(
             self.covariance_type,
             None if self._names is None else self._names[kept],
-            weights=normalised(np.asarray(weights, np.float64), "weights"),
+            weights=_native.core.normalised(np.asarray(weights, np.float64), "weights"),
             means=means,
             covariances=covariances,
             precisions_cholesky=factors,

@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .. import _native
 from .._common import options
 from .._common.arrays import as_finite
-from .._common.parameters import Layout, normalised, shaped
+from .._common.parameters import Layout, shaped
 from .._types import Doubles, Names
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -77,7 +78,9 @@ def _checked(entries: Mapping[str, Any]) -> tuple[str, Names | None, dict[str, D
         raise ValueError(f"means has the shape {means.shape}.")
     layout = Layout(kind, *means.shape)
     arrays = {"means": means, "weights": shaped(entries["weights"], "weights", means.shape[:1])}
-    normalised(arrays["weights"], "weights")  # Only as a check: the stored bits are kept.
+    _native.core.normalised(
+        arrays["weights"], "weights"
+    )  # Only as a check: the stored bits are kept.
     matrices = kind in ("full", "tied")
     for name in ("covariances", "precisions_cholesky"):
         values = arrays[name] = shaped(entries[name], name, layout.covariances_shape)

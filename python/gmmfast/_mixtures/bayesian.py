@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._common import options
-from .._common.parameters import Layout, factorised, in_precision, shaped
+from .._common.parameters import Layout, factorised, shaped
 from .._distribution.mixture import Mixture
 from .._types import Auto, Data, Doubles, Floats, Names, RandomSource
 from .fitting import MixtureFitter
@@ -204,7 +204,9 @@ class BayesianGaussianMixture(MixtureFitter):
         # Counts stay in float64, where float32 would lose a weak prior beside many rows.
         for name in (*_SCALAR_PRIORS, "mean_prior", "covariance_prior"):
             values = np.reshape(result[name], (*stack, *shapes[name]))
-            rounded = values if name in _SCALAR_PRIORS else in_precision(values, dtype, name)
+            rounded = (
+                values if name in _SCALAR_PRIORS else _native.core.in_precision(values, dtype, name)
+            )
             arrays[f"{name}_"] = rounded[()]
         concentration, degrees = result["concentration"], result["degrees_of_freedom"]
         if self.weight_concentration_prior_type == "dirichlet_process":

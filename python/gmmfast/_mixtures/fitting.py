@@ -11,7 +11,7 @@ from .. import _native
 from .._common import options
 from .._common.arrays import as_rows, as_weights
 from .._common.columns import column_names, require_same_names
-from .._common.parameters import Layout, in_precision
+from .._common.parameters import Layout
 from .._common.progress import Callback, observing
 from .._distribution.mixture import Mixture
 from .._streams.online import History, OnlineLearner
@@ -133,7 +133,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
                 f"The best start did not converge in {n_iter} iterations. "
                 "Raise max_iter or tol, or try another start."
             )
-        if result["degenerate"].any() and options.is_auto(self.reg_covar):
+        if options.is_auto(self.reg_covar) and result["degenerate"].any():
             concerns.append(
                 f"{result['degenerate'].sum()} of {self.n_components} components are empty or have "
                 "collapsed onto too few distinct values (see degenerate_), so the likelihood is "
@@ -211,16 +211,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
 
     def _arrays(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
         """Return the fitted arrays for a result of the core, or for a stack of results."""
-        factors = result["precisions_cholesky"]
-        layout = Layout(self.covariance_type, *result["means"].shape[-2:])
-        precisions = _native.core.precisions_from_cholesky(
-            *layout.stacked(factors), factors, self._threads()
-        )
-        arrays = {**result, "precisions": precisions.reshape(factors.shape)}
-        return {
-            f"{name}_": in_precision(arrays[name], dtype, name)
-            for name in ("weights", "means", "covariances", "precisions", "precisions_cholesky")
-        } | {"degenerate_": result["degenerate"]}
+        return _native.core.mixture_attributes(self.covariance_type, result, dtype, self._threads())
 
     def _attributes(self, result: dict[str, Any], dtype: np.dtype[np.floating]) -> dict[str, Any]:
         """Return all fitted attributes for a result of the core."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _native
 from .._common import options
-from .._common.parameters import Layout, factorised, fixed_marks, normalised, shaped
+from .._common.parameters import Layout, factorised, fixed_marks, shaped
 from .._distribution.mixture import MISSING, Mixture
 from .._streams.online import ASSUMED_WEIGHT
 from .._streams.sources import as_stream
@@ -208,7 +208,7 @@ class GaussianMixture(MixtureFitter):
             self._require_lasting_marks(layout, "warm_start")
         if self.weights_init is not None:
             weights = shaped(self.weights_init, "weights_init", (k,), stack)
-            parts["weights_init"] = normalised(weights, "weights_init")
+            parts["weights_init"] = _native.core.normalised(weights, "weights_init")
         if self.means_init is not None:
             parts["means_init"] = shaped(self.means_init, "means_init", (k, d), stack)
         if self.precisions_init is not None:

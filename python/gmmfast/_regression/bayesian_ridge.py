@@ -10,7 +10,6 @@ from .._common import options
 from .._common.arrays import as_finite, as_reals, as_rows, as_weights, in_floats
 from .._common.columns import column_names
 from .._common.estimator import Estimator
-from .._common.parameters import in_precision
 from .._common.progress import Callback, observing
 from .._streams.sources import as_stream
 from .._streams.stream import Stream, require_columns_of
@@ -360,8 +359,8 @@ def _with_deviations(model: BayesianRidge, rows: Floats) -> Floats:
 def _parameters(result: dict[str, Any], summary: RegressionSummary) -> RegressionParameters:
     # The precisions stay in float64: their range is the square of the data's.
     values = (
-        in_precision(result["coefficients"], summary.dtype, "coefficients"),
-        in_precision(result["intercepts"], summary.dtype, "intercepts"),
+        _native.core.in_precision(result["coefficients"], summary.dtype, "coefficients"),
+        _native.core.in_precision(result["intercepts"], summary.dtype, "intercepts"),
         result["noise_precisions"],
         result["weight_precisions"],
     )

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .._common.parameters import in_precision
 from .._types import Doubles, Floats
 from .summary import RegressionSummary
 
@@ -40,7 +39,9 @@ class WeightCovariance:
                 for target in range(len(self._precisions))
             ]
             built = matrices[0] if self._summary.flat else np.stack(matrices)
-            self._as_built = in_precision(built, self._summary.dtype, "covariances in sigma_")
+            self._as_built = _native.core.in_precision(
+                built, self._summary.dtype, "covariances in sigma_"
+            )
             self._handed_out = self._as_built.copy()
         return self._handed_out
 
