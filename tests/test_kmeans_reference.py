@@ -222,6 +222,16 @@ def test_many_centres_on_thin_data(shape, form):
     assert_matches(model, expected, 1e-10)
 
 
+def test_rows_that_are_their_own_centres_among_thin_data():
+    """At no distance from its centre, a row has no lead over the centres outside its reach."""
+    for rng in map(np.random.default_rng, range(25)):
+        X = thin_rows(4001, 40)
+        centres = X[rng.choice(len(X), 70, replace=False)]
+        X[:10] = centres[:10] = X.std() * rng.standard_normal((10, 40))
+        model = fit_unfinished(KMeans(70, init=centres, max_iter=8, tol=0, n_threads=1), X)
+        assert_array_equal(model.labels_, cdist(X, model.cluster_centers_).argmin(axis=1))
+
+
 @pytest.mark.parametrize("shape", THIN, ids=str)
 def test_thin_float32_data_gets_its_nearest_centres_on_any_threads(shape):
     X = thin_rows(*shape[:2]).astype(np.float32)

@@ -15,8 +15,8 @@ namespace gmmfast {
 
 class GridRanking {
  public:
-  /// For `count` scores. It uses memory that this thread's next GridRanking reuses.
-  explicit GridRanking(Index count) : count_(count) {
+  /// For `count` multiples of `unit`. It uses memory that this thread's next GridRanking reuses.
+  GridRanking(Index count, float unit) : count_(count), unit_(unit) {
     thread_local Buffer<Line> buffer;
     positions_ = buffer.reserve(kPanelWidth + ceil_div(count, kPanelWidth));
     panels_ = positions_ + kPanelWidth;
@@ -40,13 +40,13 @@ class GridRanking {
     }
   }
 
-  /// Writes the two lowest scores, times `unit`. If they are equal, the leader may be any centre.
-  void write(float unit, Screening<float>& result) const {
+  /// Writes the two lowest scores. If they are equal, the leader may be any centre.
+  void write(Screening<float>& result) const {
     const Podium by_panel = rank(panels_, ceil_div(count_, kPanelWidth));
     const Podium by_position = rank(positions_, kPanelWidth);
     for (int v = 0; v < kStripVectors; ++v) {
-      result.best[v] = scaled(by_panel.best[v], unit);
-      result.second[v] = scaled(lower(by_panel.second[v], by_position.second[v]), unit);
+      result.best[v] = scaled(by_panel.best[v], unit_);
+      result.second[v] = scaled(lower(by_panel.second[v], by_position.second[v]), unit_);
       const Scores leader = lower(by_panel.leader[v] * kPanelWidth + by_position.leader[v],
                                   Scores{} + static_cast<std::int32_t>(count_ - 1));
       Scores centres;
@@ -55,12 +55,15 @@ class GridRanking {
     }
   }
 
-  /// Writes a lower bound on each of vector v's scores, times `unit`.
-  void write_bounds(int v, float unit, Column<float>* bounds) const {
-    for (Index i = 0; i < count_; ++i) {
-      const Scores panel = panels_[i / kPanelWidth].lowest[v];
-      const Scores position = positions_[i % kPanelWidth].lowest[v];
-      bounds[i][v] = scaled(higher(panel, position), unit);
+  /// Writes a lower bound on each score of the vectors that have unsettled rows.
+  void write_bounds(const Screening<float>& result, Column<float>* bounds) const {
+    for (int v = 0; v < kStripVectors; ++v) {
+      if (result.unsettled(v) == 0) continue;
+      for (Index i = 0; i < count_; ++i) {
+        const Scores panel = panels_[i / kPanelWidth].lowest[v];
+        const Scores position = positions_[i % kPanelWidth].lowest[v];
+        bounds[i][v] = scaled(higher(panel, position), unit_);
+      }
     }
   }
 
@@ -102,6 +105,7 @@ class GridRanking {
   }
 
   Index count_;
+  float unit_;
   Line* positions_;
   Line* panels_;
 };

@@ -24,6 +24,11 @@ struct Screening {
   Column<R> second;
   Column<R> base;
   Column<R> margin;
+
+  /// The lanes of vector v whose leader may not be nearest. Vectors with none need no scores.
+  [[nodiscard]] unsigned unsettled(int v) const {
+    return lanes_not_above(second[v], best[v] + margin[v]);
+  }
 };
 
 /// Tracks each row's two lowest scores in registers, and keeps all scores in memory.

@@ -93,7 +93,7 @@ void NearestCentres::find_in_strip(const Screen& screen, const Dataset& source, 
   Column<R> lead;
   for (int v = 0; v < kStripVectors; ++v) {
     const Vec<R> limit = screening.best[v] + screening.margin[v];
-    const unsigned unsettled = lanes_not_above(screening.second[v], limit);
+    const unsigned unsettled = screening.unsettled(v);
     if (unsettled != 0 && v * kLanes<R> < strip.count) {
       settle(source, strip.part(v * kLanes<R>, kLanes<R>), unsettled, screening.listed, scores, v,
              limit, labels + v * kLanes<R>);

@@ -191,16 +191,15 @@ ProductScreen::Packed ProductScreen::pack_and_measure(const Rows& rows, RowSelec
 void ProductScreen::screen(const Rows& rows, RowSelection strip, UpcomingRows next, Hints hints,
                            Column<float>* scores, Screening<float>& result) const {
   const Packed packed = pack_and_measure(rows, strip);
-  if (hints.labels == nullptr) {
-    screen_listed(packed, next, scores, result);
-    return;
-  }
-  const Column<float> unlisted = list_neighbours(packed, strip, hints, scores, result);
-  screen_listed(packed, next, scores, result);
-  for (int v = 0; v < kStripVectors; ++v) {
-    const Vec<float> score = unlisted[v] - result.base[v];
+  std::optional<Column<float>> unlisted;
+  if (hints.labels != nullptr) unlisted = list_neighbours(packed, strip, hints, scores, result);
+  const std::optional<GridRanking> grid = screen_listed(packed, next, scores, result);
+  for (int v = 0; unlisted && v < kStripVectors; ++v) {
+    const Vec<float> score = (*unlisted)[v] - result.base[v];
     result.second[v] = score < result.second[v] ? score : result.second[v];
   }
+  // Only now is it known which rows are unsettled.
+  if (grid) grid->write_bounds(result, scores);
 }
 
 void ProductScreen::lower_bounds(const Rows& rows, RowSelection strip,
@@ -277,21 +276,25 @@ Column<float> ProductScreen::list_neighbours(const Packed& packed, RowSelection 
   return unlisted;
 }
 
-void ProductScreen::screen_listed(const Packed& packed, UpcomingRows next, Column<float>* scores,
-                                  Screening<float>& result) const {
+std::optional<GridRanking> ProductScreen::screen_listed(const Packed& packed, UpcomingRows next,
+                                                        Column<float>* scores,
+                                                        Screening<float>& result) const {
   if (n_words_ > 0 && byte_credit_.lasts() && std::ssize(result.listed) >= kLeastForBytes) {
     screen_bytes(packed, std::exchange(next, {}), scores, result);
-    if (byte_credit_.record(!leaves_too_many(scores, result))) return;
+    if (byte_credit_.record(!leaves_too_many(scores, result))) return {};
   }
   if (shorts_ && short_credit_.lasts() &&
       std::ssize(result.listed) >= ShortProducts::kLeastCentres) {
     const Vec<float> longest = broadcast(longest_);
     set_bounds(packed.squared_norms, {longest, longest, longest}, {}, result);
-    if (short_credit_.record(shorts_->screen(packed.x, packed.squared_norms, constants_.data(),
-                                             std::exchange(next, {}), scores, result)))
-      return;
+    const GridRanking grid = shorts_->rank(packed.x, packed.squared_norms, constants_.data(),
+                                           std::exchange(next, {}), result);
+    Index n_unsettled = 0;
+    for (int v = 0; v < kStripVectors; ++v) n_unsettled += std::popcount(result.unsettled(v));
+    if (short_credit_.record(4 * n_unsettled <= kStripRows<float>)) return grid;
   }
   screen_floats(packed, next, scores, result);
+  return {};
 }
 
 void ProductScreen::screen_floats(const Packed& packed, UpcomingRows next, Column<float>* scores,

@@ -65,8 +65,9 @@ class ProductScreen {
   /// Shortens `result.listed`. Returns a lower bound on the squared distance to the other centres.
   Column<float> list_neighbours(const Packed& packed, RowSelection strip, Hints hints,
                                 Column<float>* scores, Screening<float>& result) const;
-  void screen_listed(const Packed& packed, UpcomingRows next, Column<float>* scores,
-                     Screening<float>& result) const;
+  /// If it returns a ranking, that holds the scores.
+  std::optional<GridRanking> screen_listed(const Packed& packed, UpcomingRows next,
+                                           Column<float>* scores, Screening<float>& result) const;
   void screen_floats(const Packed& packed, UpcomingRows next, Column<float>* scores,
                      Screening<float>& result) const;
   void screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
@@ -84,7 +85,7 @@ class ProductScreen {
   Index n_words_;   ///< Words of four bytes in a row; 0 if bytes are not used.
   float rounding_;  ///< float32 moves a squared distance by at most this times |x|² + |c|².
   double unit_ = 1;
-  float longest_ = 0;  ///< Of lengths_.
+  float longest_ = 0;    ///< Of lengths_.
   float underflow_ = 0;  ///< Infinite if the centres are too large for float32.
   std::vector<double> origin_;
   std::vector<float> origin_as_float_;

@@ -5,8 +5,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/grid_ranking.hpp"
-
 namespace gmmfast {
 namespace {
 
@@ -36,9 +34,7 @@ bool ShortProducts::pay(const Rows& rows, Index n_centres, float longest) {
 }
 
 ShortProducts::ShortProducts(std::span<const float> float_panels, Index n_features, float longest)
-    : n_features_(n_features),
-      n_words_(ceil_div(n_features, 2)),
-      longest_(longest) {
+    : n_features_(n_features), n_words_(ceil_div(n_features, 2)), longest_(longest) {
   const Index n_places = std::ssize(float_panels) / n_features;
   panels_.resize(n_places * n_words_);
   const float scale = kLength / (2 * longest);
@@ -53,9 +49,9 @@ ShortProducts::ShortProducts(std::span<const float> float_panels, Index n_featur
   }
 }
 
-bool ShortProducts::screen(const Column<float>* x, const Column<float>& squared_norms,
-                           const float* constants, UpcomingRows next, Column<float>* scores,
-                           Screening<float>& result) const {
+GridRanking ShortProducts::rank(const Column<float>* x, const Column<float>& squared_norms,
+                                const float* constants, UpcomingRows next,
+                                Screening<float>& result) const {
   // At half the longest centre, the constants fill what the products leave of the 32 bits.
   const float farthest = std::sqrt(
       max_of_lanes(lane_max(lane_max(squared_norms[0], squared_norms[1]), squared_norms[2])));
@@ -72,7 +68,7 @@ bool ShortProducts::screen(const Column<float>* x, const Column<float>& squared_
       words[word][v] = paired<Words>(x[2 * word][v], x[high][v], scale);
   }
 
-  const GridRanking ranking(std::ssize(result.listed));
+  const GridRanking ranking(std::ssize(result.listed), unit);
   const Vec<float> per_unit = broadcast(1 / unit);
   panel_products(
       words, n_words_, panels_.data(), result.listed, next,
@@ -80,12 +76,10 @@ bool ShortProducts::screen(const Column<float>* x, const Column<float>& squared_
       [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_short_products(sum, a, b); },
       [=](Index first, const auto& sums)
           __attribute__((always_inline)) { ranking.offer(first, sums); });
-  ranking.write(unit, result);
+  ranking.write(result);
 
   // Rounding moves a vector by at most this share of the length that it was scaled by.
   const float share = std::sqrt(static_cast<float>(n_features_)) / (2 * kLength);
-  unsigned unsettled[kStripVectors];
-  Index n_unsettled = 0;
   for (int v = 0; v < kStripVectors; ++v) {
     // With primes for rounded vectors, |x·c - x'·c'| <= |x - x'| |c| + |x'| |c - c'|.
     constexpr float kSafety = 1.02F;
@@ -93,14 +87,8 @@ bool ShortProducts::screen(const Column<float>* x, const Column<float>& squared_
         (reach + lane_sqrt(squared_norms[v])) * (2 * kSafety * share * longest_);
     result.base[v] -= error;
     result.margin[v] += 2 * error;
-    unsettled[v] = lanes_not_above(result.second[v], result.best[v] + result.margin[v]);
-    n_unsettled += std::popcount(unsettled[v]);
   }
-  if (4 * n_unsettled > kStripRows<float>) return false;
-  for (int v = 0; v < kStripVectors; ++v) {
-    if (unsettled[v] != 0) ranking.write_bounds(v, unit, scores);
-  }
-  return true;
+  return ranking;
 }
 
 }  // namespace gmmfast

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/screening.hpp"
+#include "kernels/grid_ranking.hpp"
 
 namespace gmmfast {
 
@@ -21,10 +21,9 @@ class ShortProducts {
   static bool pay(const Rows& rows, Index n_centres, float longest);
 
   /// Ranks the listed centres by constants[k] - 2 x·c, and widens the result's base and margin by
-  /// what rounding to integers may have done. Returns whether that settled enough rows. Only the
-  /// vectors with unsettled rows get `scores`.
-  bool screen(const Column<float>* x, const Column<float>& squared_norms, const float* constants,
-              UpcomingRows next, Column<float>* scores, Screening<float>& result) const;
+  /// what rounding to integers may have done.
+  GridRanking rank(const Column<float>* x, const Column<float>& squared_norms,
+                   const float* constants, UpcomingRows next, Screening<float>& result) const;
 
  private:
   Index n_features_;
