@@ -296,3 +296,13 @@ def test_every_seed_finds_a_dozen_overlapping_groups():
     X = overlapping(50_000, 14, 12)
     found = [GaussianMixture(12, random_state=seed).fit(X).lower_bound_ for seed in range(16)]
     assert np.ptp(found) < 1e-5
+
+
+@types("full", "tied", "diag", "spherical")
+@pytest.mark.parametrize("n_rows", [600, 6000])
+def test_wild_rows_without_weight_do_not_disturb_the_search(covariance_type, n_rows):
+    X, weights = overlapping(n_rows, 3, 3), np.arange(n_rows) % 10 < 9
+    model = GaussianMixture(3, covariance_type=covariance_type, random_state=0)
+    without = model.fit(X[weights]).lower_bound_
+    X[~weights] *= 1e60
+    assert model.fit(X, sample_weight=weights).lower_bound_ == pytest.approx(without, abs=1e-5)

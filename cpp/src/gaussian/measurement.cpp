@@ -156,6 +156,7 @@ Measurement Measurer::measure(const Assignment& assignment, std::span<const doub
     }
     request.precision = Precision::float64;
     request.careful = true;
+    if (source_->sample_rows().precision == Precision::float64) raise_precision();
     measurement = run(request);
   }
   if (!is_finite(measurement, shape_)) source_->observed_rows().reject_non_finite();

@@ -48,6 +48,8 @@ std::vector<float> rescaled(const Source& source, Scaling scaling, const Team& t
   std::vector<float> values(rows.n_samples * d);
   team.for_each(rows.n_samples, static_cast<double>(8 * d + shape.covariance_size()) / 8,
                 [&](Index row) {
+                  // Such a row is not in the variances, so it could overflow.
+                  if (rows.weight(row) == 0) return;
                   float* out = &values[row * d];
                   for (Index i = 0; i < d; ++i) {
                     const double deviation = rows.at(row, i) - overall.statistics.means[i];
@@ -130,7 +132,9 @@ Estimate kmeans_start(EmStep& step, Scaling scaling, std::uint64_t seed, Index m
     cluster(Dataset(scaled), options, labels, step.team());
     // Any row of a cluster is near enough to its mean.
     std::vector<Index> members(options.n_clusters);
-    for (Index row = 0; row < rows.n_samples; ++row) members[labels[row]] = row;
+    for (Index row = 0; row < rows.n_samples; ++row) {
+      if (rows.weight(row) > 0) members[labels[row]] = row;
+    }
     anchors = rows.gather(members);
   }
   Estimate estimate = step.maximise(labels, anchors);
