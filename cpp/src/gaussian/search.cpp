@@ -25,6 +25,8 @@ constexpr double kAgreement = 3e-3;
 constexpr Index kMoveSteps = 4;
 constexpr Index kPlayOffSteps = 8;
 constexpr Index kMostFailures = 2;
+/// Among so many, a random move seldom hits both the pair to merge and the component to split.
+constexpr Index kManyComponents = 8;
 
 /// Keeps the best `count` distinct valid contenders, best first.
 void keep_best(std::vector<Contender>& contenders, Index count) {
@@ -187,7 +189,7 @@ void try_moves(const Problem& problem, const Effort& effort, Contender& leader, 
   for (Index round = 0; round < effort.n_rounds && n_failures < kMostFailures; ++round) {
     const auto move = [&](Index i, EmStep& step) {
       const Random draws = random.fork(round * effort.n_moves + i);
-      if (i == 0 && leader.n_degenerate == 0 && n_failures + 2 < problem.shape.n_components)
+      if (i == 0 && leader.n_degenerate == 0 && problem.shape.n_components >= kManyComponents)
         return evened_start(step, leader, n_failures, draws);
       return moved_start(step, leader, i, draws);
     };
