@@ -2,13 +2,14 @@
 
 import multiprocessing
 import re
+import resource
 import statistics
 import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,31 +68,40 @@ def megabytes(field: str) -> float:
     return int(re.findall(rf"{field}:\s+(\d+)", status)[0]) * 1024 / 1e6
 
 
-def measure(prepare: Callable[[int], Call], n: int) -> tuple[float, float]:
-    """Median seconds, and the most megabytes that the call added, its results included."""
+class Cost(NamedTuple):
+    seconds: float  # The median of three calls.
+    user_seconds: float  # Of all threads in all three, without the system's work on page faults.
+    megabytes: float  # The most that a call added, its results included.
+
+
+def measure(prepare: Callable[[int], Call], n: int) -> Cost:
     warnings.simplefilter("ignore")
     call = prepare(n)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before = megabytes("VmRSS")
+    before, user_before = megabytes("VmRSS"), resource.getrusage(resource.RUSAGE_SELF).ru_utime
     times: list[float] = []
     for _ in range(3):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-    return statistics.median(times), megabytes("VmHWM") - before
+    user = resource.getrusage(resource.RUSAGE_SELF).ru_utime - user_before
+    return Cost(statistics.median(times), user, megabytes("VmHWM") - before)
 
 
-def in_new_process(prepare: Callable[[int], Call], n: int) -> tuple[float, float]:
+def in_new_process(prepare: Callable[[int], Call], n: int) -> Cost:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(measure, prepare, n).result()
 
 
 def main() -> None:
-    print("| case | N | seconds | against N / 10 | MB added |\n| --- |" + " ---: |" * 4)
+    print("| case | N | seconds | against N / 10 | the same in user time | MB added |")
+    print("| --- |" + " ---: |" * 5)
     for name, (prepare, n) in CASES.items():
-        tenth = in_new_process(prepare, n // 10)[0]
-        seconds, added = in_new_process(prepare, n)
-        print(f"| {name} | {n:,} | {seconds:.3g} | {seconds / tenth:.1f} times | {added:.0f} |")
+        tenth, whole = in_new_process(prepare, n // 10), in_new_process(prepare, n)
+        print(
+            f"| {name} | {n:,} | {whole.seconds:.3g} | {whole.seconds / tenth.seconds:.1f} times "
+            f"| {whole.user_seconds / tenth.user_seconds:.1f} times | {whole.megabytes:.0f} |"
+        )
 
 
 if __name__ == "__main__":
