@@ -225,12 +225,15 @@ def test_batches_and_selection(X):
 
 
 def test_only_the_gaussian_mixture_suggests_the_option(X):
-    for call in (GaussianMixture().fit, GaussianMixture().fit(X).predict):
+    def fits(model):
+        return model.fit, model.partial_fit, lambda rows: model.fit(gmmfast.Chunks(lambda: [rows]))
+
+    for call in (*fits(GaussianMixture()), GaussianMixture().fit(X).predict):
         with pytest.raises(ValueError, match=r"NaN at row.*missing='marginalize'"):
             call(with_gaps(X))
-    for other in (BayesianGaussianMixture(), KMeans()):
+    for call in (*fits(BayesianGaussianMixture()), *fits(KMeans())):
         with pytest.raises(ValueError, match=r"NaN at row \d+, column \d\.$"):
-            other.fit(with_gaps(X))
+            call(with_gaps(X))
 
 
 def test_bad_input(X):

@@ -72,10 +72,11 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         ``callback(iteration, objective, mixture)`` gets the objective and the updated
         :class:`Mixture`; if it returns True, the fit ends there.
         """
-        gaps = self._marginalizes()
-        if stream := as_stream(X, sample_weight, self.n_threads, copies_floats=gaps):
+        if stream := as_stream(
+            X, sample_weight, self.n_threads, copies_floats=self._marginalizes()
+        ):
             seed = options.seed(self.random_state)
-            survey = Survey(stream, self._n_groups(), seed, allow_gaps=gaps)
+            survey = Survey(stream, self._n_groups(), seed, self._missing())
             rows, names = survey.rows, survey.names
             settings = self._settings(rows.shape[1], names) | {"seed": seed}
             run = functools.partial(
@@ -107,7 +108,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
         It carries on from any earlier fit. Later batches count for more than earlier ones, so they
         should come in random order. `lower_bound_` is the batch's mean log density before the step.
         """
-        return self._learn(X, sample_weight, allow_gaps=self._marginalizes())
+        return self._learn(X, sample_weight, self._missing())
 
     def fit_predict(
         self,

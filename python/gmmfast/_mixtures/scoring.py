@@ -155,6 +155,6 @@ class MixtureEstimator(Estimator):
 def _totals(model: MixtureEstimator, chunk: Chunk) -> Any:
     if model._marginalizes() and informative_weight(chunk.rows, chunk.weights) == 0:
         # The core would refuse to score nothing, but other chunks may have more.
-        require_usable(chunk.rows, chunk.weights, chunk.n_threads, allow_gaps=True)
+        require_usable(chunk.rows, chunk.weights, chunk.n_threads, model._missing())
         return np.zeros(len(TOTALS))
     return model._score(chunk.rows, "totals", chunk.weights)

@@ -7,13 +7,17 @@ from .._types import Data, Doubles, Floats
 
 
 def require_usable(
-    rows: Floats, weights: Doubles | None, n_threads: int, *, allow_gaps: bool
+    rows: Floats, weights: Doubles | None, n_threads: int, missing: str | None
 ) -> None:
     """Refuse bad values now, in the core's words: a sample could miss them or misplace them."""
     first = np.nan_to_num(rows[:1], nan=0, posinf=0, neginf=0)
-    if allow_gaps:
+    if missing == "marginalize":
         rows = np.where(np.isnan(rows), first, rows)
-    _native.core.inertia(first, rows, weights, n_threads)
+    # The cheapest pass that reads every value: scoring under one unit Gaussian.
+    one = np.ones(1)
+    _native.core.score(
+        "spherical", one, first, one, None, rows, weights, "totals", missing, 0, n_threads
+    )
 
 
 def require_one_for_each(values: Data, n_rows: int, name: str) -> None:

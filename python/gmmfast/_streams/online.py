@@ -51,7 +51,7 @@ class OnlineLearner(Estimator):
     random_state: RandomSource
     _history: History
 
-    def _learn(self: _Self, X: Data, sample_weight: Data, *, allow_gaps: bool = False) -> _Self:
+    def _learn(self: _Self, X: Data, sample_weight: Data, missing: str | None = None) -> _Self:
         if isinstance(X, Chunks) or is_dask(X):
             raise TypeError("partial_fit takes one batch in memory. For Chunks or Dask, use fit.")
         is_fitted = hasattr(self, self._locations)
@@ -63,8 +63,8 @@ class OnlineLearner(Estimator):
         else:
             rows, names = as_rows(X), column_names(X)
         weights = as_weights(sample_weight, len(rows))
-        require_usable(rows, weights, self._threads(), allow_gaps=allow_gaps)
-        if allow_gaps:
+        require_usable(rows, weights, self._threads(), missing)
+        if missing == "marginalize":
             rows, weights = without_empty_rows(rows, weights)
             require_total(total_weight(rows, weights))
         # Working on a copy, a failure changes nothing.

@@ -25,9 +25,9 @@ class Survey:
     """
 
     def __init__(
-        self, stream: Stream, n_groups: int, seed: int, *, allow_gaps: bool = False
+        self, stream: Stream, n_groups: int, seed: int, missing: str | None = None
     ) -> None:
-        surveyor = _Surveyor(n_groups, seed, allow_gaps)
+        surveyor = _Surveyor(n_groups, seed, missing)
         reduced = stream.reduce(surveyor, Bound(_Surveyor.merge, surveyor))
         sample, values = reduced.value
         self._stream = stream
@@ -61,14 +61,14 @@ class _Findings(NamedTuple):
 class _Surveyor:
     """Checks and samples chunks. Where it also merges them, it skips rows that cannot stay."""
 
-    def __init__(self, n_groups: int, seed: int, allow_gaps: bool) -> None:
-        self._n_groups, self._seed, self._allow_gaps = n_groups, seed, allow_gaps
+    def __init__(self, n_groups: int, seed: int, missing: str | None) -> None:
+        self._n_groups, self._seed, self._missing = n_groups, seed, missing
         self._threshold = 0.0
 
     def __call__(self, chunk: Chunk) -> _Findings:
         rows, weights, values = chunk.rows, chunk.weights, None
-        require_usable(rows, weights, chunk.n_threads, allow_gaps=self._allow_gaps)
-        if self._allow_gaps:
+        require_usable(rows, weights, chunk.n_threads, self._missing)
+        if self._missing == "marginalize":
             values = ColumnValues.of(rows, weights)
             rows, weights = without_empty_rows(rows, weights)
         sample = RowSample.of(
