@@ -67,22 +67,32 @@ GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const fl
                                  const Sink& sink) {
   panel_products(
       x, n_words, centres, listed, next, [=](Label k) { return broadcast(starts[k]); }, accumulate,
-      [&]<int Width>(Index first, const Vec<float>(&sums)[Width][kStripVectors]) __attribute__((always_inline)) {
-        GMMFAST_UNROLL
-        for (int i = 0; i < Width; ++i) {
-          const Label k = listed[first + i];
-          GMMFAST_UNROLL
-          for (int v = 0; v < kStripVectors; ++v) sink(first + i, k, v, sums[i][v]);
-        }
-      });
+      [&]<int Width>(Index first, const Vec<float>(&sums)[Width][kStripVectors])
+          __attribute__((always_inline)) {
+            GMMFAST_UNROLL
+            for (int i = 0; i < Width; ++i) {
+              const Label k = listed[first + i];
+              GMMFAST_UNROLL
+              for (int v = 0; v < kStripVectors; ++v) sink(first + i, k, v, sums[i][v]);
+            }
+          });
 }
 
-/// Whether add_byte_products and add_short_products may be called.
-inline bool has_integer_products() {
+/// Whether add_byte_products may be called.
+inline bool has_byte_products() {
 #ifdef __AVX512F__
   return __builtin_cpu_supports("avx512vnni") != 0;
 #else
   return false;
+#endif
+}
+
+/// Whether add_short_products may be called.
+inline bool has_short_products() {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  return true;
+#else
+  return has_byte_products();
 #endif
 }
 
@@ -105,6 +115,8 @@ GMMFAST_INLINE Vec<float> add_short_products(Vec<float> sums, [[maybe_unused]] V
                                              [[maybe_unused]] Vec<float> b) {
 #ifdef __AVX512F__
   asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+#elif defined(__AVX2__)
+  sums = Vec<float>(Words(sums) + Words(_mm256_madd_epi16(__m256i(a), __m256i(b))));
 #endif
   return sums;
 }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "kernels/lane_lists.hpp"
 #include "kernels/moments.hpp"
 #include "kernels/tile.hpp"
 
@@ -52,7 +53,7 @@ class RowMoments {
     thread_local Buffer<T> share_buffer;
     const TileShares<T> tile = shares_;
     const Index n_rows = tile.n_strips * kStripRows<T>;
-    std::int32_t* rows = row_buffer.reserve(n_rows + kLanes<float>);
+    std::int32_t* rows = row_buffer.reserve(n_rows);
     T* shares = share_buffer.reserve(n_rows + kLanes<T>);
 
     Column<T> masses{};
@@ -67,8 +68,10 @@ class RowMoments {
     for (Index strip = 0; strip < tile.n_strips; ++strip) {
       GMMFAST_UNROLL
       for (int v = 0; v < kStripVectors; ++v, row += kLanes<T>) {
-        count += keep_above<T>(tile.at(strip, component, v), threshold, row, shares + count,
-                               rows + count);
+        const Vec<T> share = tile.at(strip, component, v);
+        const unsigned lanes = ~lanes_not_above(share, threshold);
+        keep_lanes(lanes, share, shares + count);
+        count += list_lanes<T>(lanes, row, rows + count);
       }
     }
     return {rows, shares, count, mass};

@@ -102,12 +102,15 @@ class SharedMoments {
       GMMFAST_UNROLL
       for (int v = 0; v < kStripVectors; ++v) {
         ahead.step();
+        Vec<T> share[Height];
+        GMMFAST_UNROLL
+        for (int c = 0; c < Height; ++c) share[c] = in_register(shares[c][strip][v]);
         GMMFAST_UNROLL
         for (int m = 0; m < Width; ++m) {
           const Vec<T> term = in_register(terms[m][v]);
           GMMFAST_UNROLL
           for (int c = 0; c < Height; ++c) {
-            products[c][m] = mul_add(shares[c][strip][v], term, products[c][m]);
+            products[c][m] = mul_add(share[c], term, products[c][m]);
           }
         }
       }

@@ -128,12 +128,21 @@ GMMFAST_INLINE Vec<T> sum_lanes_of_each(const Vec<T>* vectors) {
   if constexpr (Count == 1) {
     return *vectors;
   } else {
-    const auto add_neighbours = []<int... I>(Vec<T> a, Vec<T> b, std::integer_sequence<int, I...>) {
-      return Vec<T>{a[2 * I]..., b[2 * I]...} + Vec<T>{a[2 * I + 1]..., b[2 * I + 1]...};
-    };
-    return add_neighbours(sum_lanes_of_each<T, Count / 2>(vectors),
-                          sum_lanes_of_each<T, Count / 2>(vectors + Count / 2),
-                          std::make_integer_sequence<int, kLanes<T> / 2>{});
+    // Shuffles across 128-bit blocks are slow unless they move whole blocks. So neighbouring lanes
+    // are added within each block first, and then neighbouring blocks.
+    constexpr int kBlock = 16 / sizeof(T);
+    constexpr int kItem = Count <= kBlock ? 1 : kBlock;
+    constexpr int kSpan = Count <= kBlock ? kBlock : kLanes<T>;
+    const Vec<T> a = sum_lanes_of_each<T, Count / 2>(vectors);
+    const Vec<T> b = sum_lanes_of_each<T, Count / 2>(vectors + Count / 2);
+    const auto every_other =
+        [&]<int... I>(int skip, std::integer_sequence<int, I...>) __attribute__((always_inline)) {
+          return Vec<T>{(I % kSpan < kSpan / 2
+                             ? a
+                             : b)[I / kSpan * kSpan + I % (kSpan / 2) * 2 - I % kItem + skip]...};
+        };
+    constexpr auto kAll = std::make_integer_sequence<int, kLanes<T>>{};
+    return every_other(0, kAll) + every_other(kItem, kAll);
   }
 }
 
@@ -259,33 +268,6 @@ GMMFAST_INLINE void add_lanes(V values, Index count, double* sums) {
   } else {
     for (int i = 0; i < count; ++i) sums[i] += values[i];
   }
-#endif
-}
-
-/// Appends the lanes above `threshold` to `kept`, and their positions, counted from `first`, to
-/// `positions`. Returns how many. Both arrays need a vector's worth of room to spare.
-template <class T>
-GMMFAST_INLINE int keep_above(Vec<T> values, Vec<T> threshold, std::int32_t first, T* kept,
-                              std::int32_t* positions) {
-  const unsigned mask = ~lanes_not_above(values, threshold) & ((1U << unsigned{kLanes<T>}) - 1);
-#ifdef __AVX512F__
-  if constexpr (sizeof(T) == sizeof(float)) {
-    store(kept, _mm512_maskz_compress_ps(mask, values));
-  } else {
-    store(kept, _mm512_maskz_compress_pd(mask, values));
-  }
-  const auto all = IntVec<float>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
-  _mm512_storeu_si512(positions, _mm512_maskz_compress_epi32(mask, __m512i(all)));
-  return std::popcount(mask);
-#else
-  int count = 0;
-  GMMFAST_UNROLL
-  for (int i = 0; i < kLanes<T>; ++i) {
-    kept[count] = values[i];
-    positions[count] = first + i;
-    count += static_cast<int>((mask >> static_cast<unsigned>(i)) & 1U);
-  }
-  return count;
 #endif
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/lane_lists.hpp"
 #include "kmeans/cluster_tally.hpp"
 
 namespace gmmfast {
@@ -84,12 +85,9 @@ Index LabelledRows::list_unsafe(RowRange range, Index* unsafe) const {
   const float* safe_until = safe_until_.data();
   const float* drift = drift_rounded_up_.data();
   const Label* labels = labels_;
-  Index count = 0;
-  for (Index row = range.first; row < range.end(); ++row) {
-    unsafe[count] = row;
-    count += static_cast<Index>(safe_until[row] <= drift[labels[row]]);
-  }
-  return count;
+  return list_not_above(
+      range.first, range.end(), unsafe, [=](Index row) { return safe_until[row]; },
+      [=](Index row) { return drift[labels[row]]; });
 }
 
 Index LabelledRows::reassign_by_neighbourhood(const NearestCentres& nearest, RowRange block,
@@ -180,12 +178,10 @@ Index LabelledRows::move_rows(RowSelection selection, const Label* found, const 
                               double* records) {
   // Listing the movers first keeps an unpredictable branch out of the loop over all rows.
   int movers[NearestCentres::kBatch];
-  Index n_movers = 0;
   Label* labels = labels_;
-  for (int i = 0; i < selection.count; ++i) {
-    movers[n_movers] = i;
-    n_movers += static_cast<Index>(found[i] != labels[selection[i]]);
-  }
+  const Index n_movers = list_not_above(
+      0, static_cast<int>(selection.count), movers, [](int) { return 1.0F; },
+      [=](int i) { return static_cast<float>(std::abs(found[i] - labels[selection[i]])); });
   const Rows rows = *rows_;
   Index n_moved = 0;
   for (const int i : std::span(movers, n_movers)) {

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "kernels/lane_lists.hpp"
 #include "kmeans/product_screen.hpp"
 
 namespace gmmfast {
@@ -94,9 +95,8 @@ Index Neighbourhoods::list_within(std::span<const Ball> balls, Label* listed) co
     GMMFAST_UNROLL
     for (int v = 0; v < kStripVectors; ++v) {
       const Label first = (strip * kStripVectors + v) * kLanes<float>;
-      float unused[kLanes<float>];
       if (first < n_centres_)
-        count += keep_above<float>(depths[v], below_zero, first, unused, listed + count);
+        count += list_lanes<float>(~lanes_not_above(depths[v], below_zero), first, listed + count);
     }
   }
   while (listed[count - 1] >= n_centres_) --count;

@@ -24,7 +24,7 @@ constexpr Index kLeastForBytes = 32;
 
 bool bytes_pay(const Rows& rows, Index n_centres) {
   constexpr Index kMostFeatures = 60'000;  // More could overflow the 32-bit sums.
-  return has_integer_products() && rows.n_samples >= 256 &&
+  return has_byte_products() && rows.n_samples >= 256 &&
          std::min(n_centres, rows.n_features) >= kLeastForBytes &&
          n_centres * rows.n_features >= 16'000 && rows.n_features <= kMostFeatures;
 }

@@ -28,7 +28,7 @@ bool ShortProducts::pay(const Rows& rows, Index n_centres, float longest) {
   constexpr Index kLeastFeatures = 6;
   constexpr Index kMostFeatures = 4096;  // The error grows with their square root.
   constexpr float kLongest = 1e15F;
-  return has_integer_products() && rows.n_samples >= 256 && n_centres >= kLeastCentres &&
+  return has_short_products() && rows.n_samples >= 256 && n_centres >= kLeastCentres &&
          rows.n_features >= kLeastFeatures && rows.n_features <= kMostFeatures &&
          longest > kShortest && longest < kLongest;
 }
