@@ -61,9 +61,6 @@ class LaneMoments {
     Vec<T> count[kCopies] = {};
     Vec<T> firsts[Width][kCopies] = {};
     Vec<T> seconds[Width][Width][kCopies] = {};
-    Vec<T> centre[Width];
-    GMMFAST_UNROLL
-    for (int i = 0; i < Width; ++i) centre[i] = broadcast(anchor[first + i]);
 
     const MomentLayout layout = layout_;
     const TileShares<T> shares = shares_;
@@ -76,21 +73,21 @@ class LaneMoments {
       for (int v = 0; v < kStripVectors; ++v, kept += kGroup, kept_weighted += kGroup) {
         const int copy = v % kCopies;
         const Vec<T> share = shares.at(strip, component, v);
-        count[copy] += share;
+        count[copy] = in_register(count[copy] + share);
         if constexpr (Width > 2) ahead.step();
         Vec<T> deviation[Width];
         GMMFAST_UNROLL
         for (int i = 0; i < Width; ++i) {
-          deviation[i] = x[i][v] - centre[i];
+          deviation[i] = x[i][v] - anchor[first + i];
           if constexpr (Highest == Moment::means) {
             firsts[i][copy] = mul_add(share, deviation[i], firsts[i][copy]);
             continue;
           }
           const Vec<T> weighted = share * deviation[i];
-          firsts[i][copy] += weighted;
+          firsts[i][copy] = in_register(firsts[i][copy] + weighted);
           GMMFAST_UNROLL
           for (int j = Highest == Moment::covariances ? 0 : i; j <= i; ++j) {
-            seconds[i][j][copy] = mul_add(weighted, deviation[j], seconds[i][j][copy]);
+            seconds[i][j][copy] = in_register(mul_add(weighted, deviation[j], seconds[i][j][copy]));
           }
           if constexpr (Keep) {
             kept[i] = deviation[i];
@@ -101,18 +98,16 @@ class LaneMoments {
     }
 
     *ahead_ = ahead;
-    const auto add_to = [sums](Index slot, const Vec<T>(&copies)[kCopies]) {
-      GMMFAST_UNROLL
-      for (int copy = 0; copy < kCopies; ++copy) sums[slot] += copies[copy];
-    };
-    if (first == 0) add_to(MomentLayout::kCount, count);
+    if (first == 0) add_copies(count, sums[MomentLayout::kCount]);
     GMMFAST_UNROLL
     for (int i = 0; i < Width; ++i) {
-      add_to(MomentLayout::first(first + i), firsts[i]);
-      if constexpr (Highest == Moment::variances) add_to(layout.square(first + i), seconds[i][i]);
+      add_copies(firsts[i], sums[MomentLayout::first(first + i)]);
+      if constexpr (Highest == Moment::variances)
+        add_copies(seconds[i][i], sums[layout.square(first + i)]);
       if constexpr (Highest == Moment::covariances) {
         GMMFAST_UNROLL
-        for (int j = 0; j <= i; ++j) add_to(layout.product(first + i, first + j), seconds[i][j]);
+        for (int j = 0; j <= i; ++j)
+          add_copies(seconds[i][j], sums[layout.product(first + i, first + j)]);
       }
     }
   }
@@ -120,15 +115,18 @@ class LaneMoments {
   /// The products between the group just visited and an earlier one.
   template <int Width>
   void add_between_groups(Index first, Index earlier, Vec<T>* sums) const {
-    Vec<T> products[Width][kGroup] = {};
+    constexpr int kCopies = Width == 1 ? kStripVectors : 1;
+    Vec<T> products[Width][kGroup][kCopies] = {};
     const Vec<T>* weighted = weighted_;
     const Vec<T>* deviations = deviations_ + earlier * n_vectors_;
-    for (Index n = 0; n < n_vectors_; ++n, weighted += kGroup, deviations += kGroup) {
+    for (Index n = 0; n < n_vectors_; n += kCopies) {
       GMMFAST_UNROLL
-      for (int i = 0; i < Width; ++i) {
+      for (int copy = 0; copy < kCopies; ++copy, weighted += kGroup, deviations += kGroup) {
         GMMFAST_UNROLL
-        for (int j = 0; j < kGroup; ++j) {
-          products[i][j] = mul_add(weighted[i], deviations[j], products[i][j]);
+        for (int i = 0; i < Width; ++i) {
+          GMMFAST_UNROLL
+          for (int j = 0; j < kGroup; ++j)
+            products[i][j][copy] = mul_add(weighted[i], deviations[j], products[i][j][copy]);
         }
       }
     }
@@ -137,8 +135,14 @@ class LaneMoments {
     for (int i = 0; i < Width; ++i) {
       GMMFAST_UNROLL
       for (int j = 0; j < kGroup; ++j)
-        sums[layout.product(first + i, earlier + j)] += products[i][j];
+        add_copies(products[i][j], sums[layout.product(first + i, earlier + j)]);
     }
+  }
+
+  template <int Copies>
+  GMMFAST_INLINE static void add_copies(const Vec<T> (&copies)[Copies], Vec<T>& sum) {
+    GMMFAST_UNROLL
+    for (int copy = 0; copy < Copies; ++copy) sum += copies[copy];
   }
 
   MomentLayout layout_;

@@ -30,7 +30,7 @@ GMMFAST_INLINE void prefetch(const Stored* start, Index offset, Index count) {
   }
 }
 
-/// Fetches the next tile's rows a cache line at a time, from inside the loops that work on this
+/// Fetches the next tile's rows little by little, from inside the loops that work on this
 /// one. With few components a pass is otherwise half waiting for memory.
 class ReadAhead {
  public:
@@ -51,16 +51,21 @@ class ReadAhead {
 
   /// Fetches what the steps so far have left.
   void finish() {
-    while (next_ < last_) step();
+    for (; next_ < last_; next_ += kCacheLine) fetch();
   }
 
-  /// Call about once in eight cycles, which is as fast as memory delivers.
+  /// Call about once in eight cycles, which is as fast as memory delivers. Narrower vectors take
+  /// more steps over the same rows, so a step advances by one vector.
   GMMFAST_INLINE void step() {
-    __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, kSecondLevel);
-    next_ = std::min(next_ + kCacheLine, last_);
+    fetch();
+    next_ = std::min(next_ + sizeof(Vec<float>), last_);
   }
 
  private:
+  GMMFAST_INLINE void fetch() const {
+    __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, kSecondLevel);
+  }
+
   std::uintptr_t next_;
   std::uintptr_t last_;
   std::uintptr_t start_;
