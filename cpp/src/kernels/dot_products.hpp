@@ -116,7 +116,9 @@ GMMFAST_INLINE Vec<float> add_short_products(Vec<float> sums, [[maybe_unused]] V
 #ifdef __AVX512F__
   asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
 #elif defined(__AVX2__)
-  sums = Vec<float>(Words(sums) + Words(_mm256_madd_epi16(__m256i(a), __m256i(b))));
+  // With intrinsics, GCC copies the sums between their two types and runs out of registers.
+  Vec<float> products;
+  asm("vpmaddwd %2, %3, %1; vpaddd %1, %0, %0" : "+x"(sums), "=&x"(products) : "xm"(a), "x"(b));
 #endif
   return sums;
 }

@@ -90,9 +90,15 @@ class GridRanking {
   }
 
   GMMFAST_INLINE static Podium rank(const Line* lines, Index count) {
-    Podium podium{{}, {highest(), highest(), highest()}, {highest(), highest(), highest()}};
-    Scores index{};
-    for (Index i = 0; i < count; ++i, index += 1) {
+    Podium podium;
+    GMMFAST_UNROLL
+    for (int v = 0; v < kStripVectors; ++v) {
+      podium.leader[v] = Scores{};
+      podium.best[v] = lines->lowest[v];
+      podium.second[v] = highest();
+    }
+    Scores index = Scores{} + 1;
+    for (Index i = 1; i < count; ++i, index += 1) {
       GMMFAST_UNROLL
       for (int v = 0; v < kStripVectors; ++v) {
         const Scores score = lines[i].lowest[v];
