@@ -69,11 +69,13 @@ class FloorSetter {
   }
 
   void widen(Index k, Index j, double least) {
-    const double spike = spike_variance(j);
-    raise(k, j, std::max({least, spike, kFloorShare * typical_variance(j, spike)}));
+    const double floor = std::max(least, kFloorShare * typical_variance(j));
+    raise(k, j, is_spike(j, floor) ? spike_variance(j) : floor);
   }
 
+  /// The exact spacing takes a sort of the column, so the plain cases are settled first.
   [[nodiscard]] bool is_spike(Index j, double variance) const {
+    if (variance <= 0) return true;
     const bool within = all_columns_of(
         j, [&](Index i) { return columns_->is_within_spacing(i, variance, kSpikeShare, team_); });
     // Gaps hand on a share of the old variance, so a constant column's shrinks but never vanishes.
@@ -99,15 +101,15 @@ class FloorSetter {
     return true;
   }
 
-  /// The weighted median of the variances above `spike`. One component that has taken in a few
-  /// wild rows would decide a mean.
-  [[nodiscard]] double typical_variance(Index j, double spike) const {
+  /// The weighted median of the variances that are not spikes. One component that has taken in a
+  /// few wild rows would decide a mean.
+  [[nodiscard]] double typical_variance(Index j) const {
     const Mixture& mixture = estimate_->mixture;
     std::vector<std::pair<double, double>> healthy;
     double total = 0;
     for (Index k = 0; k < shape_.n_components; ++k) {
       const double variance = mixture.covariances[variance_index(shape_, k, j)];
-      if (!(variance > spike)) continue;
+      if (std::isnan(variance) || is_spike(j, variance)) continue;
       healthy.emplace_back(variance, mixture.weights[k]);
       total += mixture.weights[k];
     }
