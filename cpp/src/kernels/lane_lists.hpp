@@ -40,22 +40,27 @@ GMMFAST_INLINE int list_lanes(unsigned lanes, Position first, Position* position
   return count;
 }
 
-/// Lists each i from `first` up to `end` unless a(i) > b(i), two floats. Returns how many.
-template <class Position, class A, class B>
-GMMFAST_INLINE Index list_not_above(Position first, Position end, Position* positions, const A& a,
-                                    const B& b) {
+/// Lists each i from `first` up to `end` for which compare(a(i), b(i)) holds. Returns how many. The
+/// values are floats or 32-bit integers, and `compare` must take vectors of them too.
+template <class Position, class A, class Compare, class B>
+GMMFAST_INLINE Index list_where(Position first, Position end, const A& a, Compare compare,
+                                const B& b, Position* positions) {
+  using Values =
+      std::conditional_t<std::is_same_v<decltype(a(first)), float>, Vec<float>, IntVec<float>>;
+  const auto compare_lanes = [&]<int... I>(std::integer_sequence<int, I...>)
+                                 __attribute__((always_inline)) {
+                                   return compare(Values{a(first + I)...}, Values{b(first + I)...});
+                                 };
   Index count = 0;
   for (; first + kLanes<float> <= end; first += kLanes<float>) {
-    const auto lanes_of =
-        [&]<int... I>(const auto& value, std::integer_sequence<int, I...>)
-            __attribute__((always_inline)) { return Vec<float>{value(first + I)...}; };
-    constexpr auto kAll = std::make_integer_sequence<int, kLanes<float>>{};
-    count += list_lanes<float>(lanes_not_above(lanes_of(a, kAll), lanes_of(b, kAll)), first,
-                               positions + count);
+    const Vec<float> failed = compare_lanes(std::make_integer_sequence<int, kLanes<float>>{})
+                                  ? Vec<float>{}
+                                  : broadcast(1.0F);
+    count += list_lanes<float>(lanes_not_above(failed, Vec<float>{}), first, positions + count);
   }
   for (; first < end; ++first) {
     positions[count] = first;
-    count += static_cast<Index>(!(a(first) > b(first)));
+    count += static_cast<Index>(compare(a(first), b(first)));
   }
   return count;
 }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "kernels/lane_lists.hpp"
@@ -85,9 +86,9 @@ Index LabelledRows::list_unsafe(RowRange range, Index* unsafe) const {
   const float* safe_until = safe_until_.data();
   const float* drift = drift_rounded_up_.data();
   const Label* labels = labels_;
-  return list_not_above(
-      range.first, range.end(), unsafe, [=](Index row) { return safe_until[row]; },
-      [=](Index row) { return drift[labels[row]]; });
+  return list_where(
+      range.first, range.end(), [=](Index row) { return safe_until[row]; }, std::less_equal<>{},
+      [=](Index row) { return drift[labels[row]]; }, unsafe);
 }
 
 Index LabelledRows::reassign_by_neighbourhood(const NearestCentres& nearest, RowRange block,
@@ -179,9 +180,9 @@ Index LabelledRows::move_rows(RowSelection selection, const Label* found, const 
   // Listing the movers first keeps an unpredictable branch out of the loop over all rows.
   int movers[NearestCentres::kBatch];
   Label* labels = labels_;
-  const Index n_movers = list_not_above(
-      0, static_cast<int>(selection.count), movers, [](int) { return 1.0F; },
-      [=](int i) { return static_cast<float>(std::abs(found[i] - labels[selection[i]])); });
+  const Index n_movers = list_where(
+      0, static_cast<int>(selection.count), [=](int i) { return found[i]; }, std::not_equal_to<>{},
+      [=](int i) { return labels[selection[i]]; }, movers);
   const Rows rows = *rows_;
   Index n_moved = 0;
   for (const int i : std::span(movers, n_movers)) {

@@ -39,7 +39,7 @@ class Neighbourhoods {
   [[nodiscard]] bool are_paying() const { return repays(0); }
 
   /// Lists, in order, every centre that may lie in one of the balls. Returns how many.
-  /// `listed` needs room for all, and two vectors more.
+  /// `listed` needs room for all, and a vector more.
   Index list_within(std::span<const Ball> balls, Label* listed) const;
 
   /// Writes the positions 0 ... rows.size() - 1 so that rows of nearby clusters are together.

@@ -262,7 +262,7 @@ Column<float> ProductScreen::list_neighbours(const Packed& packed, RowSelection 
   }
 
   thread_local Buffer<Label> buffer;
-  Label* listed = buffer.reserve(n_centres_ + Index{2} * kLanes<float>);
+  Label* listed = buffer.reserve(n_centres_ + kLanes<float>);
   result.listed =
       std::span(listed, hints.neighbourhoods->list_within(std::span(balls, n_balls), listed));
   ++hints.work->n_strips;
