@@ -64,7 +64,9 @@ SECTIONS = {
     ),
     "em-small": Section("EM, small fits in a loop", f"{EM},onedal --repeats 50 {shapes(SMALL)}"),
     "em-cold": Section("EM, one small fit after a pause", f"{EM},onedal {shapes(SMALL)}"),
-    "em-builds": Section("EM with AVX2, and on one thread", f"{EM},gmmfast:avx2,gmmfast:1thread"),
+    "em-builds": Section(
+        "EM without AVX, and on one thread", f"{EM},gmmfast:baseline,gmmfast:1thread"
+    ),
     "em-types": Section("EM, tied and spherical", f"{EM} --covariance tied --covariance spherical"),
     "defaults": Section("Default mixture fit, real data", "bench.quality"),
     "defaults-held-out": Section("Default mixture fit, held-out data", f"{QUALITY} held-out"),
@@ -132,7 +134,8 @@ def draw_chart(bodies: dict[str, str]) -> None:
     ratios = {
         title: [float(ratio) for ratio in found[1].split()]
         for title, body in bodies.items()
-        if "gmmfast:avx2" not in body and (found := re.search(r"<!-- speed-ups: (\d.*) -->", body))
+        if "gmmfast:1thread" not in body
+        and (found := re.search(r"<!-- speed-ups: (\d.*) -->", body))
     }
     figure = Figure(figsize=(8, 0.3 * len(ratios) + 1), layout="constrained")
     axes = figure.subplots()

@@ -78,9 +78,8 @@ def _checked(entries: Mapping[str, Any]) -> tuple[str, Names | None, dict[str, D
         raise ValueError(f"means has the shape {means.shape}.")
     layout = Layout(kind, *means.shape)
     arrays = {"means": means, "weights": shaped(entries["weights"], "weights", means.shape[:1])}
-    _native.core.normalised(
-        arrays["weights"], "weights"
-    )  # Only as a check: the stored bits are kept.
+    # Only as a check: the stored bits are kept.
+    _native.core.normalised(arrays["weights"], "weights")
     matrices = kind in ("full", "tied")
     for name in ("covariances", "precisions_cholesky"):
         values = arrays[name] = shaped(entries[name], name, layout.covariances_shape)
