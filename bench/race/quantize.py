@@ -87,7 +87,10 @@ def image_options(parser: ArgumentParser) -> None:
 
 
 JOB = Job(
-    summary="Colour quantisation, against k-means on all pixels and Pillow's median cut.",
+    summary=(
+        "Colour quantisation, against k-means on all pixels. "
+        "Pillow's median cut is a cruder method, and is not counted as a peer."
+    ),
     unit="an image",
     libraries=[
         Library("gmmfast", "gmmfast", with_gmmfast),
