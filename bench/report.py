@@ -52,7 +52,14 @@ EM = "bench.race mixture --turns 2 --libraries gmmfast"
 QUALITY = "bench.quality --further 500 --group"
 WIDE = ("50000,256,3", "120000,128,2", "20000,768,4", "280000,57,4")
 SMALL = ("300,2,2", "1000,8,3", "3000,30,3", "1000,20,2,diag", "2000,100,3,diag")
-HARD_FOR_LLOYD = ("200000,30,2", "2000,500,20", "50000,64,32", "30000,12,1000")
+HARD_FOR_LLOYD = (
+    "200000,30,2",
+    "2000,500,20",
+    "50000,64,32",
+    "30000,12,1000",
+    "10000,768,10",
+    "5000,1536,20",
+)
 LLOYD = "bench.race kmeans --turns 1"
 SECTIONS = {
     "em": Section("EM iteration", f"{EM},onedal"),

@@ -50,7 +50,9 @@ set(core_sources
   src/kmeans/neighbourhoods.cpp
   src/kmeans/partition.cpp
   src/kmeans/predict.cpp
+  src/kmeans/product_frame.cpp
   src/kmeans/product_screen.cpp
+  src/kmeans/row_screen.cpp
   src/kmeans/seeding.cpp
   src/kmeans/short_products.cpp
   src/kmeans/sorted_rows.cpp

@@ -34,10 +34,23 @@ SWEEPS = {
         (307, d, k) for d in (1, 2, 6, 33) for k in [*range(1, 19), 31, 32, 33, 47, 48, 49, 65, 129]
     ],
     "wide, many clusters": [(307, d, k) for d in range(255, 259) for k in (63, 64, 65)],
+    "long rows": [
+        *[(101, d, 9) for d in range(256, 290)],
+        *[(101, 650, k) for k in [*range(2, 15), 95, 96, 97]],
+        *[(n, 401, 8) for n in [*range(8, 20), 47, 48, 49, 55, 56, 57, 1153]],
+    ],
     "large": [(20_003, 1, 12), (20_003, 3, 17), (3001, 4, 260), (4001, 17, 33), (1201, 131, 67)],
 }
 # One shape for each way of finding the nearest centre.
-PATHS = [(900, 1, 2), (900, 1, 20), (900, 3, 9), (900, 10, 20), (600, 40, 60), (500, 130, 128)]
+PATHS = [
+    (900, 1, 2),
+    (900, 1, 20),
+    (900, 3, 9),
+    (900, 10, 20),
+    (600, 40, 60),
+    (500, 130, 128),
+    (500, 300, 10),
+]
 
 
 @functools.cache
@@ -166,6 +179,36 @@ def test_a_few_near_ties_among_clear_rows(shape, dtype, far_row):
     X[::97] *= far_row
     X = X.astype(dtype)
     assert_array_equal(model.predict(X), cdist(X, centres, "sqeuclidean").argmin(axis=1))
+
+
+@pytest.mark.parametrize("spread", [0.3, 3], ids=["mild", "wild"])
+@pytest.mark.parametrize("axis", [0, 1], ids=["rows", "columns"])
+def test_long_rows_of_uneven_scale(spread, axis, dtype):
+    """Rows are rounded with a step guessed from earlier ones, and no sum may overflow."""
+    rng, model = np.random.default_rng(0), KMeans(11)
+    X = rng.standard_normal((3000, 333))
+    X *= np.expand_dims(np.exp(spread * rng.standard_normal(X.shape[axis])), 1 - axis)
+    X = X.astype(dtype)
+    model.cluster_centers_ = centres = some_rows(X, 11)
+    assert_array_equal(model.predict(X), cdist(X, centres, "sqeuclidean").argmin(axis=1))
+
+
+@pytest.mark.parametrize("kind", [np.int64, np.float32, np.float64])
+def test_long_rows_reversed_or_repeated_in_place(kind):
+    X, model = np.random.default_rng(0).integers(-9, 9, (200, 300)).astype(kind), KMeans(9)
+    model.cluster_centers_ = centres = X[:9].astype(np.float64)
+    for view in (X[::-1], X[::3, :], np.broadcast_to(X[5], X.shape)):
+        assert_array_equal(model.predict(view), cdist(view, centres, "sqeuclidean").argmin(axis=1))
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("place", [(0, 0), (49, 299), (98, 150)])
+def test_a_bad_value_in_long_rows_is_named(bad, place, dtype):
+    X, model = overlapping(99, 300, 9, dtype).copy(), KMeans(9)
+    model.cluster_centers_ = some_rows(X, 9)
+    X[place] = bad
+    with pytest.raises(ValueError, match=r"NaN|inf"):
+        model.predict(X)
 
 
 @pytest.mark.parametrize("spread", [0.01, 0.1, 0.3, 0.5, 1, 30])

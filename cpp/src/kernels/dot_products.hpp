@@ -14,9 +14,10 @@ namespace gmmfast {
 using Words = std::uint32_t __attribute__((vector_size(sizeof(Vec<float>))));
 
 /// Where word j of centre k goes: centres are interleaved in panels.
+template <int Width = kPanelWidth>
 constexpr Index panel_position(Index k, Index j, Index n_words) {
-  const auto in_panel = static_cast<Index>(static_cast<std::size_t>(k) % kPanelWidth);
-  return (k - in_panel) * n_words + j * kPanelWidth + in_panel;
+  const auto in_panel = static_cast<Index>(static_cast<std::size_t>(k) % Width);
+  return (k - in_panel) * n_words + j * Width + in_panel;
 }
 
 /// Calls sink(first, sums) for each panel of listed centres. sums[i][v], for k = listed[first + i],
@@ -123,7 +124,21 @@ GMMFAST_INLINE Vec<float> add_short_products(Vec<float> sums, [[maybe_unused]] V
   return sums;
 }
 
-/// Such sums with these values, rounded towards zero.
+/// Vectors are scaled to this length for 16-bit products, so that no entry or sum can overflow.
+inline constexpr float kShortLength = 32'000;
+
+/// Scales two values, rounds them, and packs them into the bits of one.
+template <class Bits, class Real>
+GMMFAST_INLINE Real to_short_pairs(Real low, Real high, Real scale) {
+  // Adding this rounds a float to an integer and leaves that in the low bits.
+  constexpr float kShifter = 0x1.8p23F;
+  const auto rounded = [&](Real value) {
+    return std::bit_cast<Bits>(mul_add(value, scale, Real{} + kShifter));
+  };
+  return std::bit_cast<Real>((rounded(low) & 0xFFFFU) | (rounded(high) << 16U));
+}
+
+/// Integer sums with these values, rounded towards zero.
 GMMFAST_INLINE Vec<float> to_integer_sums(Vec<float> values) {
   return std::bit_cast<Vec<float>>(__builtin_convertvector(values, IntVec<float>));
 }

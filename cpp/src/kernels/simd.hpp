@@ -123,9 +123,11 @@ GMMFAST_INLINE auto sum_lanes(V a) {
 }
 
 /// Given a vector's worth of vectors, lane i of the result is the sum of the lanes of vectors[i].
-template <class T, int Count = kLanes<T>>
+/// It can go in two stages: a smaller `Count` folds that many into one, and a later call with
+/// that number as `Folded` takes the results.
+template <class T, int Count = kLanes<T>, int Folded = 1>
 GMMFAST_INLINE Vec<T> sum_lanes_of_each(const Vec<T>* vectors) {
-  if constexpr (Count == 1) {
+  if constexpr (Count == Folded) {
     return *vectors;
   } else {
     // Shuffles across 128-bit blocks are slow unless they move whole blocks. So neighbouring lanes
@@ -133,8 +135,8 @@ GMMFAST_INLINE Vec<T> sum_lanes_of_each(const Vec<T>* vectors) {
     constexpr int kBlock = 16 / sizeof(T);
     constexpr int kItem = Count <= kBlock ? 1 : kBlock;
     constexpr int kSpan = Count <= kBlock ? kBlock : kLanes<T>;
-    const Vec<T> a = sum_lanes_of_each<T, Count / 2>(vectors);
-    const Vec<T> b = sum_lanes_of_each<T, Count / 2>(vectors + Count / 2);
+    const Vec<T> a = sum_lanes_of_each<T, Count / 2, Folded>(vectors);
+    const Vec<T> b = sum_lanes_of_each<T, Count / 2, Folded>(vectors + Count / 2 / Folded);
     const auto every_other =
         [&]<int... I>(int skip, std::integer_sequence<int, I...>) __attribute__((always_inline)) {
           return Vec<T>{(I % kSpan < kSpan / 2

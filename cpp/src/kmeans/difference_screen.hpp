@@ -25,7 +25,7 @@ class DifferenceScreen {
   [[nodiscard]] static double unit() { return 1; }
 
   /// GCC 12 crashes if it inlines this.
-  [[gnu::noinline]] void screen(const Rows& rows, RowSelection strip, UpcomingRows /*next*/,
+  [[gnu::noinline]] void screen(const Rows& rows, RowSelection strip, RowSelection /*next*/,
                                 Hints /*hints*/, Column<T>* scores, Screening<T>& result) const {
     const auto n_terms = static_cast<T>(4 * std::max(rows.n_features, kMostFeatures));
     const T rounding = n_terms * std::numeric_limits<T>::epsilon();

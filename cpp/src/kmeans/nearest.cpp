@@ -11,8 +11,6 @@
 namespace gmmfast {
 namespace {
 
-using AnyScreen = std::variant<DifferenceScreen<double>, DifferenceScreen<float>, ProductScreen>;
-
 AnyScreen choose_screen(std::span<const double> centres, const Dataset& rows, const Team& team) {
   constexpr Index kMostCentres = Index{1} << 24;  // Screens count centres in floats.
   const Index n_centres = std::ssize(centres) / rows.n_features;
@@ -27,6 +25,8 @@ AnyScreen choose_screen(std::span<const double> centres, const Dataset& rows, co
   constexpr Index kLongestRow = 100'000;  // Beyond it, float32's error bound says little.
   const bool few_centres =
       n_centres <= few && rows.column_stride == 1 && rows.n_features <= kLongestRow;
+  if (RowScreen::pays(rows, n_centres))
+    return AnyScreen(std::in_place_type<RowScreen>, centres, rows, team);
   if ((rows.n_features > DifferenceScreen<float>::kMostFeatures && !few_centres) ||
       (rows.n_features > 1 && n_centres >= many_centres)) {
     return AnyScreen(std::in_place_type<ProductScreen>, centres, rows, team);
@@ -86,7 +86,7 @@ void NearestCentres::find_in_strip(const Screen& screen, const Dataset& source, 
   Column<R>* scores = buffer.reserve(std::ssize(all_));
   Screening<R> screening;
   screening.listed = all_;
-  screen.screen(source, strip, {source, next}, hints, scores, screening);
+  screen.screen(source, strip, next, hints, scores, screening);
   for (Index i = 0; i < kStripRows<R>; ++i)
     labels[i] = static_cast<Label>(screening.leader.values()[i]);
 

@@ -9,9 +9,13 @@
 #include "dataset.hpp"
 #include "kmeans/difference_screen.hpp"
 #include "kmeans/product_screen.hpp"
+#include "kmeans/row_screen.hpp"
 #include "team.hpp"
 
 namespace gmmfast {
+
+using AnyScreen =
+    std::variant<DifferenceScreen<double>, DifferenceScreen<float>, ProductScreen, RowScreen>;
 
 /// About how many cycles it takes to find one row's nearest centre.
 double nearest_cycles(Index n_centres, const Rows& rows);
@@ -49,7 +53,7 @@ class NearestCentres {
   std::span<const double> centres_;
   const Dataset* rows_;
   std::vector<Label> all_;  ///< 0, 1, 2 ...
-  std::variant<DifferenceScreen<double>, DifferenceScreen<float>, ProductScreen> screen_;
+  AnyScreen screen_;
 };
 
 }  // namespace gmmfast

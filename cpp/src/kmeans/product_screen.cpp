@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 
 #include "kernels/dot_products.hpp"
-#include "kernels/row_distance.hpp"
 
 namespace gmmfast {
 namespace {
@@ -16,8 +16,6 @@ constexpr int kByteOffset = 128;
 /// How far rounding to bytes typically moves a vector, as a share of its length. Any value gives
 /// valid bounds; this one gives tight ones.
 constexpr float kTypicalByteError = 0.007F;
-/// Covers the rounding in the bounds' own arithmetic.
-constexpr float kSafety = 1.01F;
 
 /// Centres and features.
 constexpr Index kLeastForBytes = 32;
@@ -35,84 +33,25 @@ ProductScreen::ProductScreen(std::span<const double> centres, const Rows& rows, 
     : n_features_(rows.n_features),
       n_centres_(std::ssize(centres) / n_features_),
       n_words_(bytes_pay(rows, n_centres_) ? ceil_div(n_features_, kBytesPerWord) : 0),
-      rounding_(static_cast<float>(2 * n_features_ + 16) * std::numeric_limits<float>::epsilon()),
-      origin_(n_features_),
       float_panels_(round_up(n_centres_, kPanelWidth) * n_features_),
-      constants_(n_centres_),
-      lengths_(n_centres_),
       byte_panels_(round_up(n_centres_, kPanelWidth) * n_words_),
       byte_starts_(n_centres_),
-      byte_scales_(n_centres_) {
-  choose_frame(centres, rows.precision);
-  team.for_each(ceil_div(n_centres_, kPanelWidth), 4.0 * double(kPanelWidth * n_features_),
-                [&](Index panel) {
-                  const Index end = std::min(n_centres_, (panel + 1) * kPanelWidth);
-                  for (Index k = panel * kPanelWidth; k < end; ++k) {
-                    prepare_centre(k, &centres[k * n_features_]);
-                  }
-                });
-  constexpr float kLongest = 1e18F;
-  longest_ = std::ranges::max(lengths_);
+      byte_scales_(n_centres_),
+      frame_(centres, rows, n_features_, team, std::bind_front(&ProductScreen::keep_centre, this)) {
   // Where bytes apply they seldom fail, and a second set of panels would go unused.
-  if (n_words_ == 0 && ShortProducts::pay(rows, n_centres_, longest_))
-    shorts_.emplace(float_panels_, n_features_, longest_);
-  underflow_ = longest_ < kLongest
-                   ? static_cast<float>(8 * n_features_) * std::numeric_limits<float>::min()
-                   : std::numeric_limits<float>::infinity();
+  if (n_words_ == 0 && ShortProducts::pay(rows, n_centres_, frame_.longest()))
+    shorts_.emplace(float_panels_, n_features_, frame_.longest());
 }
 
-// The error grows with the distance from the origin, so that goes amid the centres, and a few far
-// ones must not drag it away.
-void ProductScreen::choose_frame(std::span<const double> centres, Precision precision) {
-  const Rows view = Rows::contiguous(centres.data(), n_centres_, n_features_);
-  std::vector<double> distances(n_centres_);
-  const auto move_to_mean_within = [&](double reach) {
-    const auto count = std::ranges::count_if(distances, [&](double d) { return d <= reach; });
-    std::vector<double> moved = origin_;
-    for (Index k = 0; k < n_centres_; ++k) {
-      if (distances[k] > reach) continue;
-      row_distance<true>(view, k, origin_.data(), 1 / static_cast<double>(count), moved.data());
-    }
-    origin_ = std::move(moved);
-  };
-  move_to_mean_within(0);
-  for (Index k = 0; k < n_centres_; ++k) distances[k] = row_distance(view, k, origin_.data());
-  std::vector<double> ranked = distances;
-  std::ranges::nth_element(ranked, ranked.begin() + n_centres_ / 2);
-  const double typical = ranked[n_centres_ / 2];
-  constexpr double kOutlier = 16;
-  if (std::ranges::max(distances) > kOutlier * typical) move_to_mean_within(kOutlier * typical);
-
-  if (precision == Precision::float32) {
-    origin_as_float_.assign(origin_.begin(), origin_.end());
-    origin_.assign(origin_as_float_.begin(), origin_as_float_.end());
-  } else if (std::isnormal(typical)) {
-    unit_ = std::ldexp(1.0, std::ilogb(typical) / 2);
-  }
-}
-
-void ProductScreen::prepare_centre(Index k, const double* centre) {
-  thread_local Buffer<Vec<float>> buffer;
-  const Index n_vectors = ceil_div(n_features_, kLanes<float>);
-  Vec<float>* vectors = buffer.reserve(n_vectors);
-  vectors[n_vectors - 1] = Vec<float>{};
-  auto* values = reinterpret_cast<float*>(vectors);
-  const double scale = 1 / unit_;
-  for (Index j = 0; j < n_features_; ++j) values[j] = float((centre[j] - origin_[j]) * scale);
+float ProductScreen::keep_centre(Index k, Vec<float>* vectors, float squared_norm) {
+  const auto* values = reinterpret_cast<const float*>(vectors);
   float* floats = &float_panels_[panel_position(k, 0, n_features_)];
   for (Index j = 0; j < n_features_; ++j) floats[j * kPanelWidth] = -2 * values[j];
+  if (n_words_ == 0 || !std::isfinite(squared_norm)) return 0;
 
-  Vec<float> squares{};
+  const Index n_vectors = ceil_div(n_features_, kLanes<float>);
   Vec<float> magnitudes{};
-  for (Index i = 0; i < n_vectors; ++i) {
-    squares = mul_add(vectors[i], vectors[i], squares);
-    magnitudes = lane_max(magnitudes, lane_abs(vectors[i]));
-  }
-  const float squared_norm = sum_lanes(squares);
-  constants_[k] = squared_norm * (1 - rounding_);
-  lengths_[k] = std::sqrt(squared_norm) * kSafety;
-  if (n_words_ == 0 || !std::isfinite(squared_norm)) return;
-
+  for (Index i = 0; i < n_vectors; ++i) magnitudes = lane_max(magnitudes, lane_abs(vectors[i]));
   const float step =
       std::max(max_of_lanes(magnitudes) / kLargestByte, std::numeric_limits<float>::min());
   Vec<float> errors{};
@@ -131,31 +70,24 @@ void ProductScreen::prepare_centre(Index k, const double* centre) {
   byte_starts_[k] =
       std::bit_cast<float>(-kByteOffset * static_cast<std::int32_t>(sum_lanes(totals)));
   byte_scales_[k] = -2 * step;
-  lengths_[k] = std::max(lengths_[k], std::sqrt(sum_lanes(errors)) * kSafety / kTypicalByteError);
+  return std::sqrt(sum_lanes(errors)) * ProductFrame::kSafety / kTypicalByteError;
 }
 
 void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x) const {
+  const ProductFrame::Placer place = frame_.placer();
   if (rows.precision == Precision::float32) {
-    pack_selection(rows, strip, origin_as_float_.data(), x);
+    pack_selection(rows, strip, place.origin_as_float, x);
     return;
   }
-  const double scale = 1 / unit_;
   if (rows.column_stride == 1 && n_features_ > kLanes<double>) {
     const double* starts[kStripRows<float>];
     for (Index i = 0; i < kStripRows<float>; ++i) {
       starts[i] = static_cast<const double*>(rows.data) +
                   strip[std::min(i, strip.count - 1)] * rows.row_stride;
     }
-    const double* origin = origin_.data();
     transpose_into(x, n_features_, [&](Index i, Index j, int count) __attribute__((always_inline)) {
       prefetch(starts[std::min(i + kLanes<float>, kStripRows<float> - 1)] + j, 0, kLanes<float>);
-      const auto half = [&](int first) __attribute__((always_inline)) {
-        const int n = std::clamp(count - first, 0, kLanes<double>);
-        return (load_first<double>(starts[i] + j + first, n) -
-                load_first<double>(origin + j + first, n)) *
-               scale;
-      };
-      return narrow(half(0), half(kLanes<double>));
+      return place(starts[i], j, count);
     });
     return;
   }
@@ -163,8 +95,9 @@ void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x)
   Column<double>* low = buffer.reserve(2 * n_features_);
   Column<double>* high = low + n_features_;
   constexpr Index kHalf = kStripRows<double>;
-  pack_selection(rows, strip.part(0, kHalf), origin_.data(), low);
-  pack_selection(rows, strip.part(kHalf, kHalf), origin_.data(), high);
+  pack_selection(rows, strip.part(0, kHalf), place.origin, low);
+  pack_selection(rows, strip.part(kHalf, kHalf), place.origin, high);
+  const double scale = place.per_unit;
   for (Index j = 0; j < n_features_; ++j) {
     x[j] = {narrow(low[j][0] * scale, low[j][1] * scale),
             narrow(low[j][2] * scale, high[j][0] * scale),
@@ -188,12 +121,12 @@ ProductScreen::Packed ProductScreen::pack_and_measure(const Rows& rows, RowSelec
   return {x, {squares[0], squares[1], squares[2]}, {magnitudes[0], magnitudes[1], magnitudes[2]}};
 }
 
-void ProductScreen::screen(const Rows& rows, RowSelection strip, UpcomingRows next, Hints hints,
+void ProductScreen::screen(const Rows& rows, RowSelection strip, RowSelection next, Hints hints,
                            Column<float>* scores, Screening<float>& result) const {
   const Packed packed = pack_and_measure(rows, strip);
   std::optional<Column<float>> unlisted;
   if (hints.labels != nullptr) unlisted = list_neighbours(packed, strip, hints, scores, result);
-  const std::optional<GridRanking> grid = screen_listed(packed, next, scores, result);
+  const std::optional<GridRanking> grid = screen_listed(packed, {rows, next}, scores, result);
   for (int v = 0; unlisted && v < kStripVectors; ++v) {
     const Vec<float> score = (*unlisted)[v] - result.base[v];
     result.second[v] = score < result.second[v] ? score : result.second[v];
@@ -245,7 +178,8 @@ Column<float> ProductScreen::list_neighbours(const Packed& packed, RowSelection 
   for (Index b = 0; b < n_balls; ++b) {
     const Vec<float> label = broadcast(static_cast<float>(hinted[b]));
     // The margin is for the leader, and this centre may be longer.
-    const float allowance = 4 * rounding_ * lengths_[hinted[b]] * lengths_[hinted[b]];
+    const float length = frame_.lengths()[hinted[b]];
+    const float allowance = 4 * frame_.rounding() * length * length;
     Vec<float> largest{};
     GMMFAST_UNROLL
     for (int v = 0; v < kStripVectors; ++v) {
@@ -285,9 +219,9 @@ std::optional<GridRanking> ProductScreen::screen_listed(const Packed& packed, Up
   }
   if (shorts_ && short_credit_.lasts() &&
       std::ssize(result.listed) >= ShortProducts::kLeastCentres) {
-    const Vec<float> longest = broadcast(longest_);
-    set_bounds(packed.squared_norms, {longest, longest, longest}, {}, result);
-    const GridRanking grid = shorts_->rank(packed.x, packed.squared_norms, constants_.data(),
+    const Vec<float> longest = broadcast(frame_.longest());
+    frame_.set_bounds(packed.squared_norms, {longest, longest, longest}, {}, result);
+    const GridRanking grid = shorts_->rank(packed.x, packed.squared_norms, frame_.constants(),
                                            std::exchange(next, {}), result);
     Index n_unsettled = 0;
     for (int v = 0; v < kStripVectors; ++v) n_unsettled += std::popcount(result.unsettled(v));
@@ -301,12 +235,12 @@ void ProductScreen::screen_floats(const Packed& packed, UpcomingRows next, Colum
                                   Screening<float>& result) const {
   Ranking<float> ranking(scores);
   dot_products(
-      packed.x, n_features_, float_panels_.data(), constants_.data(), result.listed, next,
+      packed.x, n_features_, float_panels_.data(), frame_.constants(), result.listed, next,
       [](Vec<float> sum, Vec<float> a, Vec<float> b) { return mul_add(a, b, sum); },
       [&](Index i, Label k, int v, Vec<float> score)
           __attribute__((always_inline)) { ranking.offer(i, k, v, score); });
   ranking.write(result);
-  set_bounds(packed.squared_norms, lengths_of(result.leader), {}, result);
+  frame_.set_bounds(packed.squared_norms, frame_.lengths_of(result.leader), {}, result);
 }
 
 void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
@@ -336,17 +270,16 @@ void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column
       }
       words[word][v] = std::bit_cast<Vec<float>>(bytes);
     }
-    // With primes for rounded vectors, |x·c - x'·c'| <= |x - x'| |c| + |x'| |c - c'|.
     const Vec<float> error =
         lane_sqrt(squared_errors[0] + squared_errors[1] + squared_errors[2] + squared_errors[3]);
-    errors[v] = 2 * kSafety * (error + kTypicalByteError * (lane_sqrt(squared_norms[v]) + error));
+    errors[v] = ProductFrame::errors_of_rounding(error, squared_norms[v], kTypicalByteError);
     steps[v] = step;
   }
 
   Ranking<float> ranking(scores);
   const float* scales = byte_scales_.data();
-  const float* constants = constants_.data();
-  const float* lengths = lengths_.data();
+  const float* constants = frame_.constants();
+  const float* lengths = frame_.lengths();
   dot_products(
       words, n_words_, byte_panels_.data(), byte_starts_.data(), result.listed, next,
       [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_byte_products(sum, a, b); },
@@ -356,24 +289,7 @@ void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column
         ranking.offer(i, k, v, mul_subtract_from(errors[v], broadcast(lengths[k]), score));
       });
   ranking.write(result);
-  set_bounds(squared_norms, lengths_of(result.leader), errors, result);
-}
-
-Column<float> ProductScreen::lengths_of(const Column<float>& centres) const {
-  Column<float> lengths;
-  for (Index i = 0; i < kStripRows<float>; ++i)
-    lengths.values()[i] = lengths_[static_cast<std::int32_t>(centres.values()[i])];
-  return lengths;
-}
-
-void ProductScreen::set_bounds(const Column<float>& squared_norms, const Column<float>& lengths,
-                               const Column<float>& byte_errors, Screening<float>& result) const {
-  GMMFAST_UNROLL
-  for (int v = 0; v < kStripVectors; ++v) {
-    result.base[v] = squared_norms[v] * (1 - rounding_) - underflow_;
-    result.margin[v] = 2 * (rounding_ * (squared_norms[v] + lengths[v] * lengths[v]) +
-                            byte_errors[v] * lengths[v] + underflow_);
-  }
+  frame_.set_bounds(squared_norms, frame_.lengths_of(result.leader), errors, result);
 }
 
 // Settling a candidate in float64 costs as much as screening about ten centres in float32. The

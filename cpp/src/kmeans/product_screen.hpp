@@ -7,6 +7,7 @@
 
 #include "kernels/screening.hpp"
 #include "kmeans/neighbourhoods.hpp"
+#include "kmeans/product_frame.hpp"
 #include "kmeans/short_products.hpp"
 #include "team.hpp"
 
@@ -21,11 +22,11 @@ class ProductScreen {
   ProductScreen(std::span<const double> centres, const Rows& rows, const Team& team);
 
   /// The length that is 1 in a Screening.
-  [[nodiscard]] double unit() const { return unit_; }
+  [[nodiscard]] double unit() const { return frame_.unit(); }
 
   /// `result.listed` comes with all centres. With hints it may shrink, to a list that lasts until
   /// this thread's next call.
-  void screen(const Rows& rows, RowSelection strip, UpcomingRows next, Hints hints,
+  void screen(const Rows& rows, RowSelection strip, RowSelection next, Hints hints,
               Column<float>* scores, Screening<float>& result) const;
 
   /// Writes at most the squared distances to centre k to bounds[k * stride], for every listed k.
@@ -58,8 +59,8 @@ class ProductScreen {
     std::atomic<int> left_ = kFull;
   };
 
-  void choose_frame(std::span<const double> centres, Precision precision);
-  void prepare_centre(Index k, const double* centre);
+  /// A ProductFrame::Keep that fills the panels.
+  float keep_centre(Index k, Vec<float>* vectors, float squared_norm);
   void pack(const Rows& rows, RowSelection strip, Column<float>* x) const;
   [[nodiscard]] Packed pack_and_measure(const Rows& rows, RowSelection strip) const;
   /// Shortens `result.listed`. Returns a lower bound on the squared distance to the other centres.
@@ -72,30 +73,17 @@ class ProductScreen {
                      Screening<float>& result) const;
   void screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
                     Screening<float>& result) const;
-  [[nodiscard]] Column<float> lengths_of(const Column<float>& centres) const;
-  /// `lengths` are at least the leaders'. Rounding to bytes moved centre k's score by at most
-  /// byte_errors * lengths_[k].
-  void set_bounds(const Column<float>& squared_norms, const Column<float>& lengths,
-                  const Column<float>& byte_errors, Screening<float>& result) const;
   [[nodiscard]] bool leaves_too_many(const Column<float>* scores,
                                      const Screening<float>& result) const;
 
   Index n_features_;
   Index n_centres_;
-  Index n_words_;   ///< Words of four bytes in a row; 0 if bytes are not used.
-  float rounding_;  ///< float32 moves a squared distance by at most this times |x|² + |c|².
-  double unit_ = 1;
-  float longest_ = 0;    ///< Of lengths_.
-  float underflow_ = 0;  ///< Infinite if the centres are too large for float32.
-  std::vector<double> origin_;
-  std::vector<float> origin_as_float_;
-
+  Index n_words_;                    ///< Words of four bytes in a row; 0 if bytes are not used.
   std::vector<float> float_panels_;  ///< -2 c
-  std::vector<float> constants_;     ///< |c|², less its share of the rounding.
-  std::vector<float> lengths_;       ///< At least |c|.
   std::vector<float> byte_panels_;
   std::vector<float> byte_starts_;  ///< Integers that undo the offset of the rows' unsigned bytes.
   std::vector<float> byte_scales_;
+  ProductFrame frame_;  ///< After what keep_centre fills.
   mutable Credit byte_credit_;
   std::optional<ShortProducts> shorts_;
   mutable Credit short_credit_;

@@ -1,26 +1,14 @@
 #include "kmeans/short_products.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 
 namespace gmmfast {
 namespace {
 
-/// Vectors are scaled to this length, so that neither an entry nor a product can overflow.
-constexpr float kLength = 32'000;
 /// Shorter vectors count as this long, which keeps the product of two scales normal.
 constexpr float kShortest = 1e-10F;
-
-/// Scales two values, rounds them, and packs them into the bits of one.
-template <class Bits, class Real>
-GMMFAST_INLINE Real paired(Real low, Real high, Real scale) {
-  // Adding this rounds a float to an integer and leaves that in the low bits.
-  constexpr float kShifter = 0x1.8p23F;
-  const auto rounded = [&](Real value) { return std::bit_cast<Bits>(value * scale + kShifter); };
-  return std::bit_cast<Real>((rounded(low) & 0xFFFFU) | (rounded(high) << 16U));
-}
 
 }  // namespace
 
@@ -37,14 +25,14 @@ ShortProducts::ShortProducts(std::span<const float> float_panels, Index n_featur
     : n_features_(n_features), n_words_(ceil_div(n_features, 2)), longest_(longest) {
   const Index n_places = std::ssize(float_panels) / n_features;
   panels_.resize(n_places * n_words_);
-  const float scale = kLength / (2 * longest);
+  const float scale = kShortLength / (2 * longest);
   for (Index first = 0; first < n_places; first += kPanelWidth) {
     for (Index word = 0; word < n_words_; ++word) {
       const float* low = &float_panels[panel_position(first, 2 * word, n_features)];
       float* out = &panels_[panel_position(first, word, n_words_)];
       const bool has_high = 2 * word + 1 < n_features;
       for (Index i = 0; i < kPanelWidth; ++i)
-        out[i] = paired<std::uint32_t>(low[i], has_high ? low[kPanelWidth + i] : 0, scale);
+        out[i] = to_short_pairs<std::uint32_t>(low[i], has_high ? low[kPanelWidth + i] : 0, scale);
     }
   }
 }
@@ -56,16 +44,16 @@ GridRanking ShortProducts::rank(const Column<float>* x, const Column<float>& squ
   const float farthest = std::sqrt(
       max_of_lanes(lane_max(lane_max(squared_norms[0], squared_norms[1]), squared_norms[2])));
   const float reach = std::max(longest_ / 2, farthest);
-  const float unit = reach * (2 * longest_ / (kLength * kLength));
+  const float unit = reach * (2 * longest_ / (kShortLength * kShortLength));
   thread_local Buffer<Column<float>> buffer;
   Column<float>* words = buffer.reserve(n_words_);
-  const Vec<float> scale = broadcast(kLength / reach);
+  const Vec<float> scale = broadcast(kShortLength / reach);
   for (Index word = 0; word < n_words_; ++word) {
     // Past the last feature the centres hold zeros, so any value will do.
     const Index high = std::min(2 * word + 1, n_features_ - 1);
     GMMFAST_UNROLL
     for (int v = 0; v < kStripVectors; ++v)
-      words[word][v] = paired<Words>(x[2 * word][v], x[high][v], scale);
+      words[word][v] = to_short_pairs<Words>(x[2 * word][v], x[high][v], scale);
   }
 
   const GridRanking ranking(std::ssize(result.listed), unit);
@@ -79,7 +67,7 @@ GridRanking ShortProducts::rank(const Column<float>* x, const Column<float>& squ
   ranking.write(result);
 
   // Rounding moves a vector by at most this share of the length that it was scaled by.
-  const float share = std::sqrt(static_cast<float>(n_features_)) / (2 * kLength);
+  const float share = std::sqrt(static_cast<float>(n_features_)) / (2 * kShortLength);
   for (int v = 0; v < kStripVectors; ++v) {
     // With primes for rounded vectors, |x·c - x'·c'| <= |x - x'| |c| + |x'| |c - c'|.
     constexpr float kSafety = 1.02F;
