@@ -193,6 +193,15 @@ def test_long_rows_of_uneven_scale(spread, axis, dtype):
     assert_array_equal(model.predict(X), cdist(X, centres, "sqeuclidean").argmin(axis=1))
 
 
+def test_long_rows_decided_by_what_rounding_takes_from_the_centres(dtype):
+    half = np.hstack([32_000 * np.eye(4), np.full((4, 296), 0.45)])
+    model = KMeans(8)
+    model.cluster_centers_ = centres = np.vstack([half, -half]).astype(dtype)
+    X = np.full((500, 300), 1000, dtype)
+    X[:, :4] = np.random.default_rng(0).uniform(-10, 1, (500, 4))
+    assert_array_equal(model.predict(X), cdist(X, centres, "sqeuclidean").argmin(axis=1))
+
+
 @pytest.mark.parametrize("kind", [np.int64, np.float32, np.float64])
 def test_long_rows_reversed_or_repeated_in_place(kind):
     X, model = np.random.default_rng(0).integers(-9, 9, (200, 300)).astype(kind), KMeans(9)
