@@ -8,7 +8,8 @@ namespace gmmfast {
 namespace {
 
 constexpr int kWidth = kLanes<float>;
-constexpr int kGroups = kWidth / kRowGroup;  ///< In a vector of rows.
+constexpr Index kPair = Index{2} * kWidth;     ///< Features in a vector of 16-bit pairs.
+constexpr Index kGroups = kWidth / kRowGroup;  ///< In a vector of rows.
 /// Summing across the lanes of a vector takes at most this many additions in a row.
 constexpr Index kFoldings = 4;
 constexpr Index kRowsAhead = Index{2} * kRowGroup;
@@ -42,7 +43,7 @@ bool RowScreen::pays(const Rows& rows, Index n_centres) {
 
 RowScreen::RowScreen(std::span<const double> centres, const Rows& rows, const Team& team)
     : n_features_(rows.n_features),
-      n_vectors_(ceil_div(n_features_, 2 * kWidth)),
+      n_vectors_(ceil_div(n_features_, kPair)),
       n_centres_(std::ssize(centres) / n_features_),
       centres_(room_for(round_up(n_centres_, kCentreGroup) * n_vectors_)),
       steps_(n_centres_),
@@ -99,7 +100,7 @@ template <class Stored>
     for (const Vec<float> word : words) *x++ = word;
   };
   Index j = 0;
-  for (; j + 2 * kWidth <= n_features; j += 2 * kWidth) round(j, kWidth, kWidth);
+  for (; j + kPair <= n_features; j += kPair) round(j, kWidth, kWidth);
   if (j < n_features)
     round(j, lanes_from<float>(j, n_features), lanes_from<float>(j + kWidth, n_features));
   shared_ahead = ahead;
@@ -134,7 +135,7 @@ void RowScreen::screen_rows(const Stored* data, const Index* offsets, Column<flo
   for (int v = 0; v < kStripVectors; ++v) {
     Vec<float> squares[kGroups];
     float row_steps[kWidth];
-    for (int group = 0; group < kGroups; ++group, offsets += kRowGroup) {
+    for (Index group = 0; group < kGroups; ++group, offsets += kRowGroup) {
       const UpcomingGroup upcoming(data, offsets + kRowsAhead, n_features_, n_fetches);
       UpcomingGroup ahead = upcoming;
       // The last group's step mostly suits this one, so one pass both measures and rounds it.
