@@ -40,6 +40,7 @@ SWEEPS = {
         *[(n, 401, 8) for n in [*range(8, 20), 47, 48, 49, 55, 56, 57, 1153]],
     ],
     "large": [(20_003, 1, 12), (20_003, 3, 17), (3001, 4, 260), (4001, 17, 33), (1201, 131, 67)],
+    "one long column": [(140_003, 1, 12)],
 }
 # One shape for each way of finding the nearest centre.
 PATHS = [

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,8 @@ inline constexpr Index kShort = 24;
 /// can write to at once.
 inline constexpr Index kCached = 16'384;
 inline constexpr Index kStreams = 1024;
+/// Threads share a long run in pieces of this many items.
+inline constexpr Index kPieceItems = 65'536;
 /// Keys so uneven that they need more levels go to a comparison sort.
 inline constexpr int kMostLevels = 6;
 
@@ -41,9 +44,22 @@ void sort(std::span<Item> items, Item* spare, const Key& key, int level, const T
     insertion_sort(items, key);
     return;
   }
-  const auto extremes = extremes_of(n, [&](Index i) { return key(items[i]); });
-  const double lowest = extremes.first;
-  const double highest = extremes.second;
+  const Team helpers = n <= kCached || level > 0 ? team.alone() : team;
+  const Index n_pieces = ceil_div(n, kPieceItems);
+  const auto for_each_piece = [&](const auto& visit) {
+    helpers.for_each_by_stretch(n_pieces, [&](Index piece) {
+      const Index first = piece * kPieceItems;
+      visit(piece, items.subspan(first, std::min(kPieceItems, n - first)));
+    });
+  };
+
+  std::vector<double> extremes(2 * n_pieces);
+  for_each_piece([&](Index piece, std::span<Item> part) {
+    std::tie(extremes[2 * piece], extremes[2 * piece + 1]) =
+        extremes_of(std::ssize(part), [&](Index i) { return key(part[i]); });
+  });
+  const double lowest = std::ranges::min(extremes);
+  const double highest = std::ranges::max(extremes);
   if (lowest == highest) return;
   const Index n_buckets = n <= kCached ? 2 * n : kStreams;
   const double scale = static_cast<double>(n_buckets - 1) / (highest - lowest);
@@ -52,28 +68,32 @@ void sort(std::span<Item> items, Item* spare, const Key& key, int level, const T
     return;
   }
 
-  const auto bucket = [&](const Item& item) { return Index((key(item) - lowest) * scale); };
-  std::vector<Index> ends(n_buckets);
-  for (const Item& item : items) ++ends[bucket(item)];
+  // First how many items each piece has for each bucket, then where it puts the next.
+  std::vector<Index> places(n_pieces * n_buckets);
+  const auto bucket = [=](const Item& item) { return Index((key(item) - lowest) * scale); };
+  for_each_piece([&](Index piece, std::span<Item> part) {
+    Index* counts = &places[piece * n_buckets];
+    for (const Item& item : part) ++counts[bucket(item)];
+  });
   std::vector<std::pair<Index, Index>> unsorted;
-  Index start = 0;
-  for (Index& end : ends) {
-    if (end > (n <= kCached ? kShort : 1)) unsorted.emplace_back(start, end);
-    start += std::exchange(end, start);
+  for (Index b = 0, end = 0; b < n_buckets; ++b) {
+    const Index start = end;
+    for (Index i = b; i < std::ssize(places); i += n_buckets) end += std::exchange(places[i], end);
+    if (end - start > (n <= kCached ? kShort : 1)) unsorted.emplace_back(start, end - start);
   }
-  constexpr Index kBetweenCheckpoints = 1'000'000;
-  for (Index i = 0; i < n; ++i) {
-    if (i % kBetweenCheckpoints == kBetweenCheckpoints - 1) team.checkpoint();
-    spare[ends[bucket(items[i])]++] = items[i];
-  }
+  for_each_piece([&](Index piece, std::span<Item> part) {
+    Index* next = &places[piece * n_buckets];
+    for (const Item& item : part) spare[next[bucket(item)]++] = item;
+  });
 
-  const Team helpers = n <= kCached || level > 0 ? team.alone() : team;
   helpers.for_each(std::ssize(unsorted), [&](Index i) {
     const auto [first, count] = unsorted[i];
     sort(std::span(spare + first, count), items.data() + first, key, level + 1, helpers);
   });
   if (n <= kCached) insertion_sort(std::span(spare, n), key);
-  std::copy_n(spare, n, items.data());
+  for_each_piece([&](Index piece, std::span<Item> part) {
+    std::copy_n(spare + piece * kPieceItems, part.size(), part.data());
+  });
 }
 
 }  // namespace bucket_sort_detail

@@ -14,26 +14,24 @@ Rows SortedRows::sort(const Dataset& unsorted, const Team& team) {
   };
   Buffer<Item> buffer;
   Item* items = buffer.reserve(unsorted.n_samples);
-  Index count = 0;
-  bool finite = true;
-  for (Index row = 0; row < unsorted.n_samples; ++row) {
-    items[count] = {unsorted.at(row, 0), unsorted.weight(row)};
-    finite &= std::isfinite(items[count].value);
-    count += static_cast<Index>(items[count].weight > 0);
-  }
-  if (!finite) unsorted.reject_non_finite();
-  team.checkpoint();
+  constexpr double kCyclesToCopy = 4;
+  team.for_each(unsorted.n_samples, kCyclesToCopy, [&](Index row) {
+    items[row] = {unsorted.at(row, 0), unsorted.weight(row)};
+    if (!std::isfinite(items[row].value)) unsorted.reject_non_finite();
+  });
+  const bool weighted = unsorted.weights != nullptr;
+  const auto is_weightless = [](const Item& item) { return item.weight == 0; };
+  Index count = unsorted.n_samples;
+  if (weighted) count = std::remove_if(items, items + count, is_weightless) - items;
   bucket_sort(std::span(items, count), [](const Item& item) { return item.value; }, team);
 
-  team.checkpoint();
-  const bool weighted = unsorted.weights != nullptr;
   double* values = storage_.reserve(weighted ? 2 * count : count);
+  team.for_each(count, kCyclesToCopy, [&](Index i) {
+    values[i] = items[i].value;
+    if (weighted) values[count + i] = items[i].weight;
+  });
   Rows rows = Rows::contiguous(values, count, 1);
-  for (Index i = 0; i < count; ++i) values[i] = items[i].value;
-  if (weighted) {
-    for (Index i = 0; i < count; ++i) values[count + i] = items[i].weight;
-    rows.weights = values + count;
-  }
+  if (weighted) rows.weights = values + count;
   return rows;
 }
 
