@@ -19,9 +19,10 @@ from support import (
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
 
-# Each is cut into many more pieces than there are threads; the last is also cut by component.
-MIXTURE_SHAPES = [(30_011, 2, 5), (8009, 21, 6), (1501, 81, 45)]
-KMEANS_SHAPES = [(50_021, 1, 20), (50_021, 3, 9), (20_011, 10, 20), (6007, 40, 60)]
+# Each is cut into many more pieces than there are threads; the last two are also cut by component,
+# and the last within each covariance.
+MIXTURE_SHAPES = [(30_011, 2, 5), (8009, 21, 6), (1501, 81, 45), (1501, 263, 4)]
+KMEANS_SHAPES = [(150_001, 1, 20), (50_021, 3, 9), (20_011, 10, 20), (6007, 40, 60)]
 
 
 def outputs(model, X, weights):

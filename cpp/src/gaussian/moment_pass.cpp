@@ -208,8 +208,9 @@ class MomentPass {
     }
   }
 
-  void add_component(const RowMoments<T>& moments, Index k, double* sums) const {
-    moments.add(k, anchors_.data() + k * row_vectors_, sums + k * layout_.size());
+  void add_component(const RowMoments<T>& moments, Index k, double* sums,
+                     SumsPart part = {}) const {
+    moments.add(k, anchors_.data() + k * row_vectors_, sums + k * layout_.size(), part);
   }
 
   void sum_along_features(RowRange block, Index tile_rows, double* sums) const {
@@ -244,24 +245,34 @@ class MomentPass {
     return 5 * n_skipped < 3 * kLanes<T> * std::ssize(components);
   }
 
+  /// Enough to keep all threads busy. But each part scales the rows anew, so none may be thin.
+  [[nodiscard]] Index parts_for_each_component() const {
+    if (layout_.moment != Moment::covariances) return 1;
+    constexpr Index kLeastFeaturesForEach = 64;
+    const Index wanted = ceil_div(2 * Index{team_.size()} - 1, n_components_);
+    return std::max<Index>(std::min(wanted, n_features_ / kLeastFeaturesForEach), 1);
+  }
+
   /// Threads split a stretch of rows for the E-step, then split the components for the moments.
   void sum_by_component(std::vector<double>& sums) const {
-    constexpr Index kPieceRows = 192;
     constexpr Index kStretchBytes = Index{8} << 20;
     const Index row_bytes = (n_features_ + n_components_) * Index{sizeof(T)};
     const Index most_rows = std::clamp<Index>(kStretchBytes / row_bytes, 768, 6144);
     const Index stretch_rows = even_pieces(rows_.n_samples, most_rows);
+    // Sixteen pieces or thirty-two, so that most teams divide them evenly.
+    const Index piece_rows = std::max<Index>(even_pieces(ceil_div(stretch_rows, 16), 256), 96);
+    const Index n_parts = parts_for_each_component();
     Scratch shared;
     Vec<T>* packed = shared.rows.reserve(stretch_rows * row_vectors_);
-    std::vector<double> log_likelihoods(ceil_div(stretch_rows, kPieceRows));
+    std::vector<double> log_likelihoods(ceil_div(stretch_rows, piece_rows));
     RowRange{0, rows_.n_samples}.in_pieces(stretch_rows, [&](RowRange stretch) {
       const TileShares<T> tile = shared.tile(stretch.count, n_components_);
-      const Index n_pieces = ceil_div(stretch.count, kPieceRows);
+      const Index n_pieces = ceil_div(stretch.count, piece_rows);
       team_.for_each(n_pieces, [&](Index piece) {
         const FlushSubnormals flush;
-        const Index skipped = piece * kPieceRows;
+        const Index skipped = piece * piece_rows;
         const RowRange range{stretch.first + skipped,
-                             std::min(kPieceRows, stretch.count - skipped)};
+                             std::min(piece_rows, stretch.count - skipped)};
         const Index strip = skipped / kStripRows<T>;
         const TileShares<T> part{tile.shares + strip * n_components_, tile.scales + strip,
                                  strips_for<T>(range.count), n_components_};
@@ -270,11 +281,11 @@ class MomentPass {
         x.rows();
       });
       for (Index piece = 0; piece < n_pieces; ++piece) sums.back() += log_likelihoods[piece];
-      team_.for_each(n_components_, [&](Index k) {
+      team_.for_each(n_components_ * n_parts, [&](Index task) {
         const FlushSubnormals flush;
         ReadAhead idle;
         add_component({layout_, RowView<T>::packed(packed, n_features_), tile, negligible_, idle},
-                      k, sums.data());
+                      task / n_parts, sums.data(), {task % n_parts, n_parts});
       });
     });
   }

@@ -10,6 +10,13 @@
 
 namespace gmmfast {
 
+/// One of `count` disjoint parts of a component's sums. Only covariances are divided. However they
+/// are, each sum gets the same bits.
+struct SumsPart {
+  Index index = 0;
+  Index count = 1;
+};
+
 template <class T>
 class RowMoments {
  public:
@@ -25,11 +32,11 @@ class RowMoments {
         ahead_(&ahead) {}
 
   /// Adds the tile to one component's layout.size() sums. `anchor` is padded like a row.
-  void add(Index component, const Vec<T>* anchor, double* sums) const {
+  void add(Index component, const Vec<T>* anchor, double* sums, SumsPart part = {}) const {
     const Selection selection = select(component);
-    sums[MomentLayout::kCount] += selection.mass;
+    if (part.index == 0) sums[MomentLayout::kCount] += selection.mass;
     if (layout_.moment == Moment::covariances) {
-      add_covariances(selection, anchor, sums);
+      add_covariances(selection, anchor, sums, part);
     } else if (layout_.moment == Moment::variances) {
       add_per_feature<Moment::variances>(selection, anchor, sums, nullptr);
     } else {
@@ -81,7 +88,7 @@ class RowMoments {
   [[nodiscard]] Index scaled_stride() const { return n_vectors_ / 2 * 2 + 1; }
 
   /// First moments, and squares for Moment::variances. For Moment::covariances the selection must
-  /// hold the shares' square roots, and root times deviation goes to `scaled`.
+  /// hold the shares' square roots, and root times deviation goes to `scaled`; `sums` may be null.
   template <Moment Highest>
   void add_per_feature(const Selection& selection, const Vec<T>* anchor, double* sums,
                        Vec<T>* scaled) const {
@@ -127,6 +134,7 @@ class RowMoments {
       }
     }
     *ahead_ = ahead;
+    if (sums == nullptr) return;
     GMMFAST_UNROLL
     for (int i = 0; i < Width; ++i) {
       const Index feature = (first + i) * kLanes<T>;
@@ -139,7 +147,8 @@ class RowMoments {
   }
 
   /// The lower triangle of AᵀA, where A's rows are sqrt(share) times deviation.
-  void add_covariances(const Selection& selection, const Vec<T>* anchor, double* sums) const {
+  void add_covariances(const Selection& selection, const Vec<T>* anchor, double* sums,
+                       SumsPart part) const {
     // A panel of this many rows stays in the first-level cache.
     constexpr Index kMostRows = 144;
     if (selection.count == 0) return;
@@ -150,18 +159,25 @@ class RowMoments {
     Vec<T>* scaled = buffer.reserve(kMostRows * scaled_stride());
     const Index step = ceil_div(selection.count, ceil_div(selection.count, kMostRows));
     for (Index n = 0; n < selection.count; n += step) {
-      const Selection part{selection.rows + n, selection.shares + n,
-                           std::min(step, selection.count - n), 0};
-      add_per_feature<Moment::covariances>(part, anchor, sums, scaled);
-      add_triangle(scaled, part.count, sums);
+      const Selection panel{selection.rows + n, selection.shares + n,
+                            std::min(step, selection.count - n), 0};
+      add_per_feature<Moment::covariances>(panel, anchor, part.index == 0 ? sums : nullptr, scaled);
+      add_triangle(scaled, panel.count, sums, part);
     }
   }
 
-  void add_triangle(const Vec<T>* scaled, Index n_rows, double* sums) const {
+  void add_triangle(const Vec<T>* scaled, Index n_rows, double* sums, SumsPart part) const {
     const Index n_features = layout_.n_features;
+    // Each part is a band of the triangle's rows, and all have about the same area.
+    const auto band_start = [&](Index index) {
+      const double height = std::sqrt(static_cast<double>(index) / static_cast<double>(part.count));
+      return round_up(static_cast<Index>(height * static_cast<double>(n_features)), kPanelWidth);
+    };
+    const Index first = band_start(part.index);
+    const Index end = std::min(band_start(part.index + 1), n_features);
     for (Index vector = 0; vector < n_vectors_; vector += kProductVectors) {
-      for (Index i = vector * kLanes<T>; i < n_features; i += kPanelWidth) {
-        const Index height = std::min<Index>(kPanelWidth, n_features - i);
+      for (Index i = std::max(first, vector * kLanes<T>); i < end; i += kPanelWidth) {
+        const Index height = std::min<Index>(kPanelWidth, end - i);
         const Index width =
             std::min<Index>(kProductVectors, vectors_per_row<T>(i + height) - vector);
         with_constant<kPanelWidth>(height, [&](auto panel_height) {
