@@ -96,6 +96,7 @@ SECTIONS = {
     "stream": Section("A stream larger than memory", "bench.streams chunks --iterations 3"),
     "stream-kmeans": Section("Streamed k-means", "bench.streams chunks --model kmeans"),
     "dask": Section("Dask", "bench.streams dask --iterations 3"),
+    "threads": Section("Threads", "bench.threads"),
     "scale": Section("Memory and growth", "bench.scale"),
 }
 
