@@ -83,9 +83,14 @@ def test_kmeans(n_features, dtype, arguments, limit):
 
 def test_memory_is_flat_over_100_000_fits():
     code = """
+        import ctypes
         import re
         import numpy as np
         import gmmfast
+
+        # Or Linux may fill out a part of Python's heap to a huge page, even in an idle process.
+        PR_SET_THP_DISABLE = 41
+        assert ctypes.CDLL(None).prctl(PR_SET_THP_DISABLE, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0
 
         X = np.array([[0, 1], [1, 0], [1, 2], [8, 9], [9, 7], [9, 9.5]])
         quick = {"tol": 1e9, "reg_covar": 1e-3, "init_params": "kmeans", "random_state": 0}
