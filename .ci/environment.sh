@@ -12,7 +12,7 @@ install_gmmfast() {
   export PATH="$venv/bin:$PATH"
   [[ -d $venv/build ]] || echo "Compiling gmmfast. This takes a few minutes, the first time." >&2
   # Lasting build tools and a lasting build folder mean that only what changed is compiled again.
-  pip install --quiet "scikit-build-core>=0.11" "pybind11>=3.0" cmake ninja
+  pip install --quiet "scikit-build-core>=1.2" "pybind11>=3.1" cmake ninja
   SKBUILD_BUILD_DIR=$venv/build \
     pip install --quiet --no-build-isolation --check-build-dependencies "${root}[$1]"
 }

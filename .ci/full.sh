@@ -1,6 +1,4 @@
 # The slow checks, for Debian on x86-64. .ci/run sources this.
-#
-# OLDEST_PYTHON and NEWEST_PYTHON name the interpreters that the wheel is tried on.
 
 slow_checks=(clang serial aarch64 sanitizers wheels)
 
@@ -65,18 +63,13 @@ check_sanitizers() {
 
 # A repaired wheel in a clean environment, beside scikit-learn's own OpenMP runtime.
 check_wheels() {
-  local interpreter clean
-  for interpreter in "${OLDEST_PYTHON:-python3.10}" "${NEWEST_PYTHON:-python3.13}"; do
-    clean=$(mktemp -d -p "$scratch")
-    "$interpreter" -m venv "$clean"
-    # One build folder, so that the second interpreter compiles only the bindings.
-    rm -f "$scratch/wheel-build/CMakeCache.txt"
-    SKBUILD_BUILD_DIR=$scratch/wheel-build "$clean/bin/pip" wheel --quiet --no-deps -w "$clean/raw" .
-    auditwheel repair -w "$clean/repaired" "$clean"/raw/*.whl 2>&1 | tail -n 1
-    "$clean/bin/pip" install --quiet "$clean"/repaired/*.whl scikit-learn pandas pytest hypothesis
-    (cd "$clean" && bin/python "$root/examples/quickstart.py" >/dev/null)
-    "$clean/bin/python" -m pytest -p no:cacheprovider tests/test_{sklearn_parity,process,same_bits}.py
-  done
+  local clean=$scratch/clean
+  python -m venv "$clean"
+  "$clean/bin/pip" wheel --quiet --no-deps -w "$clean/raw" .
+  auditwheel repair -w "$clean/repaired" "$clean"/raw/*.whl 2>&1 | tail -n 1
+  "$clean/bin/pip" install --quiet "$clean"/repaired/*.whl scikit-learn pandas pytest hypothesis
+  (cd "$clean" && bin/python "$root/examples/quickstart.py" >/dev/null)
+  "$clean/bin/python" -m pytest -p no:cacheprovider tests/test_{sklearn_parity,process,same_bits}.py
   # A processor from before AVX. A core type forced on NumPy's OpenBLAS would crash there.
   env -u OPENBLAS_CORETYPE qemu-x86_64 -cpu Nehalem "$clean/bin/python" -c 'import gmmfast, numpy
 gmmfast.show_config()

@@ -1,7 +1,5 @@
 """The whole default KMeans fit, seeding included."""
 
-from __future__ import annotations
-
 import statistics
 from argparse import Namespace
 from collections.abc import Iterator

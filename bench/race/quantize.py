@@ -1,7 +1,5 @@
 """Colour quantisation of photographs."""
 
-from __future__ import annotations
-
 import math
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator

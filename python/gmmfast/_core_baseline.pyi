@@ -1,14 +1,14 @@
 """The interface that every build of the core has. See cpp/bindings."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from ._types import Doubles, Floats, Integers, Numbers
 
-_Statistics: TypeAlias = tuple[Doubles, Doubles, Doubles, float]
-_Observer: TypeAlias = Callable[[int, float, Callable[[], Any]], bool]
+type _Statistics = tuple[Doubles, Doubles, Doubles, float]
+type _Observer = Callable[[int, float, Callable[[], Any]], bool]
 
 def configuration() -> dict[str, Any]: ...
 def score(
@@ -54,7 +54,7 @@ def impute(
     /,
 ) -> Floats: ...
 
-_Elementwise: TypeAlias = Callable[[str, Floats, Floats, Floats, Floats, int], Doubles]
+type _Elementwise = Callable[[str, Floats, Floats, Floats, Floats, int], Doubles]
 
 cdf: _Elementwise
 quantiles: _Elementwise
@@ -112,14 +112,14 @@ def m_step(
     /,
 ) -> dict[str, Doubles]: ...
 
-_Conversion: TypeAlias = Callable[[str, int, int, Floats, int], Doubles]
+type _Conversion = Callable[[str, int, int, Floats, int], Doubles]
 
 roots_from_covariances: _Conversion
 cholesky_from_covariances: _Conversion
 cholesky_from_precisions: _Conversion
 refactor_as_upper: _Conversion
 
-_Fit: TypeAlias = Callable[
+type _Fit = Callable[
     [Floats, Doubles | None, dict[str, Any], _Observer | None, int], dict[str, Any]
 ]
 
@@ -137,9 +137,9 @@ def nearest_centres(centres: Floats, x: Numbers, n_threads: int, /) -> Integers:
 def inertia(centres: Floats, x: Numbers, weights: Doubles | None, n_threads: int, /) -> float: ...
 def centre_distances(centres: Floats, x: Numbers, n_threads: int, /) -> Floats: ...
 
-_Datasets: TypeAlias = Floats | list[Floats]
-_Weights: TypeAlias = Doubles | list[Doubles | None] | None
-_Progress: TypeAlias = Callable[[int], object] | None
+type _Datasets = Floats | list[Floats]
+type _Weights = Doubles | list[Doubles | None] | None
+type _Progress = Callable[[int], object] | None
 
 def fit_mixture_batch(
     datasets: _Datasets,
@@ -181,7 +181,7 @@ def nearest_centres_batch(
     centres: Floats, datasets: _Datasets, out: Integers, n_threads: int, /
 ) -> dict[int, str]: ...
 
-_Summary: TypeAlias = tuple[float, Doubles, Doubles, Doubles, Doubles]
+type _Summary = tuple[float, Doubles, Doubles, Doubles, Doubles]
 
 def summarise_regression(
     x: Floats, y: Floats, sample_weight: Doubles | None, n_threads: int, /

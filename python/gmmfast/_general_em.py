@@ -1,7 +1,7 @@
 """EM for a model that the user writes in Python."""
 
 import dataclasses
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,24 +11,22 @@ from ._common.progress import Callback, observing
 from ._types import Auto, Doubles
 from .exceptions import _warn
 
-_Params = TypeVar("_Params")
-
 _FLOAT64_ROUNDING = 1e-9
 _FLOAT32_ROUNDING = 1e-4
 
 
-class EMModel(Protocol[_Params]):
+class EMModel[Params](Protocol):
     """What `run_em` needs of a model. The data, parameters and expectations may be anything."""
 
-    def e_step(self, X: Any, params: _Params, /) -> tuple[Any, Any]:
+    def e_step(self, X: Any, params: Params, /) -> tuple[Any, Any]:
         """Return the expectations under the posterior, and the log-likelihood of `params`."""
 
-    def m_step(self, X: Any, expectations: Any, /) -> _Params:
+    def m_step(self, X: Any, expectations: Any, /) -> Params:
         """Return the parameters that maximise the expected log-likelihood."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class EMResult(Generic[_Params]):
+class EMResult[Params]:
     """The result of `run_em`.
 
     Attributes
@@ -40,7 +38,7 @@ class EMResult(Generic[_Params]):
     converged : bool
     """
 
-    params: _Params
+    params: Params
     history: Doubles
     converged: bool
 
@@ -49,11 +47,11 @@ class EMResult(Generic[_Params]):
         return len(self.history)
 
 
-class _Steps(Generic[_Params]):
+class _Steps[Params]:
     """Holds the model's state between the calls that the core's loop makes."""
 
     def __init__(
-        self, model: EMModel[_Params], X: Any, params: _Params, rounding: float | None
+        self, model: EMModel[Params], X: Any, params: Params, rounding: float | None
     ) -> None:
         self._model = model
         self._X = X
@@ -84,17 +82,17 @@ class _Steps(Generic[_Params]):
         self._expectations = None  # They can be as large as the data.
 
 
-def run_em(
-    model: EMModel[_Params],
+def run_em[Params](
+    model: EMModel[Params],
     X: Any,
-    params: _Params,
+    params: Params,
     tol: float = 1e-6,
     max_iter: int = 1000,
     *,
     rounding: float | Auto = "auto",
     verbose: int = 0,
     callback: Callback | None = None,
-) -> EMResult[_Params]:
+) -> EMResult[Params]:
     """Fit your own model by EM, from the start `params`.
 
     Parameters

@@ -110,7 +110,7 @@ class KMeans(Transformer, OnlineLearner):
         y: object = None,
         sample_weight: Data = None,
         callback: Callback | None = None,
-    ) -> "KMeans":
+    ) -> KMeans:
         """Cluster (n_samples, n_features) rows, :class:`Chunks` or Dask data.
 
         A `sample_weight` of w counts as w copies of the row. After each iteration,
@@ -151,7 +151,7 @@ class KMeans(Transformer, OnlineLearner):
             self._streamed = X
         return self
 
-    def partial_fit(self, X: Data, y: object = None, sample_weight: Data = None) -> "KMeans":
+    def partial_fit(self, X: Data, y: object = None, sample_weight: Data = None) -> KMeans:
         """Learn from one more batch of rows, by a step of mini-batch k-means.
 
         It carries on from any earlier fit: each centre stays the mean of all rows it was given.

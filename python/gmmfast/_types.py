@@ -1,21 +1,18 @@
 """Type aliases shared by the package."""
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Doubles: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.signedinteger[Any]]
-Numbers: TypeAlias = NDArray[np.floating[Any] | np.integer[Any]]
-Names: TypeAlias = NDArray[np.object_]
-Auto: TypeAlias = Literal["auto"]
+type Floats = NDArray[np.floating[Any]]
+type Doubles = NDArray[np.float64]
+type Integers = NDArray[np.signedinteger[Any]]
+type Numbers = NDArray[np.floating[Any] | np.integer[Any]]
+type Names = NDArray[np.object_]
+type Auto = Literal["auto"]
 
 # Arrays, lists, frames, tensors: whatever NumPy can view as real numbers.
-Data: TypeAlias = Any
+type Data = Any
 
-if TYPE_CHECKING:
-    RandomSource: TypeAlias = int | np.random.RandomState | np.random.Generator | None
-else:
-    RandomSource = Any  # Naming np.random would import it, which takes longer than all of gmmfast.
+type RandomSource = int | np.random.RandomState | np.random.Generator | None

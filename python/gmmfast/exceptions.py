@@ -8,11 +8,10 @@ import functools
 import os
 import sys
 import warnings
-from typing import Any, TypeVar
+from typing import Any
 
 __all__ = ["ConvergenceWarning", "NotFittedError"]
 
-_Exception = TypeVar("_Exception", bound=Exception)
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
 
@@ -33,16 +32,13 @@ def _joined(ours: type, theirs: type) -> type:
     return type(ours.__name__, (ours, theirs), {"__module__": __name__, "__reduce__": reduce})
 
 
-def _compatible(kind: type[_Exception], *args: object) -> _Exception:
+def _compatible[Kind: Exception](kind: type[Kind], *args: object) -> Kind:
     theirs = getattr(sys.modules.get("sklearn.exceptions"), kind.__name__, None)
     ours: type = kind
-    exception: _Exception = (_joined(ours, theirs) if theirs else ours)(*args)
+    exception: Kind = (_joined(ours, theirs) if theirs else ours)(*args)
     return exception
 
 
 def _warn(message: str, kind: type[Warning] = ConvergenceWarning) -> None:
     """Warn, pointing at the first caller outside this package."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(_compatible(kind, message), stacklevel=level)
+    warnings.warn(_compatible(kind, message), skip_file_prefixes=(_PACKAGE,))

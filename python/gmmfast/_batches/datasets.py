@@ -2,7 +2,7 @@
 
 import collections
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from .._common.arrays import as_reals, as_rows, as_weights
 from .._common.columns import column_names, require_same_names
 from .._types import Data, Doubles, Floats, Names
-
-_Value = TypeVar("_Value")
 
 
 class Datasets:
@@ -175,7 +173,7 @@ def _is_stack(datasets: Data) -> bool:
     return is_array and getattr(datasets, "dtype", None) != np.dtype(object)
 
 
-def _commonest(values: Iterable[_Value]) -> _Value | None:
+def _commonest[Value](values: Iterable[Value]) -> Value | None:
     """The earliest wins a tie."""
     counts = collections.Counter(values)
     return max(counts, key=counts.__getitem__, default=None)

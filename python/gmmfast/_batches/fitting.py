@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+lazy from tqdm.auto import tqdm
 
 from .. import _native
 from .._common import options
-from .._common.progress import progress_bar
 from .._kmeans import KMeans
 from .._mixtures.fitting import MixtureFitter
 from .._streams.sources import is_dask
@@ -17,6 +17,7 @@ from .._types import Data
 from .batch import Batch
 from .datasets import Datasets, label_dtype
 from .stacked_results import StackedResults, warn_of
+lazy from .distributed import fit_dask_batch
 
 
 def fit_batch(
@@ -43,8 +44,6 @@ def fit_batch(
             f"but is {estimator!r:.80}."
         )
     if is_dask(datasets):
-        from .distributed import fit_dask_batch  # It imports Dask, and this module.
-
         results = fit_dask_batch(estimator, datasets, sample_weight)
     else:
         results = fit_each(estimator, datasets, sample_weight)
@@ -126,6 +125,6 @@ def _progress(verbose: int, total: int) -> Iterator[Callable[[int], object] | No
     if not options.verbosity(verbose):
         yield None
         return
-    with progress_bar(total=total, unit="fit") as bar:
+    with tqdm(total=total, unit="fit") as bar:
         yield lambda finished: bar.update(finished - bar.n)
         bar.update(total - bar.n)

@@ -1,14 +1,14 @@
 """Column names: reading a frame's, checking them against a fit's, and picking columns."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from .._types import Data, Names
 from ..exceptions import _warn
 
-Columns: TypeAlias = int | str | slice | Iterable[int | str]
+type Columns = int | str | slice | Iterable[int | str]
 
 
 def column_names(X: Data, axis: str = "columns") -> Names | None:

@@ -1,22 +1,22 @@
 """scikit-learn's estimator protocol, without importing scikit-learn.
 
-The methods that do import it are those that only scikit-learn's own machinery needs.
+Only the methods that scikit-learn's own machinery calls use its lazy imports.
 """
 
 import copy
 import functools
 import inspect
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
+lazy from sklearn.utils import Tags, TargetTags
+lazy from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
 from .._types import Data, Floats, Names, Numbers
 from ..exceptions import NotFittedError, _compatible
 from . import options
 from .arrays import as_stored_rows, in_floats
 from .columns import column_names, require_same_names, warn_if_unchecked
-
-_Self = TypeVar("_Self", bound="Estimator")
 
 
 class Estimator:
@@ -38,7 +38,7 @@ class Estimator:
         return {p.name: p.default for p in parameters if p.kind not in variadic}
 
     @classmethod
-    def from_sklearn(cls: type[_Self], fitted: Any) -> _Self:
+    def from_sklearn(cls, fitted: Any) -> Self:
         """Return a copy of scikit-learn's fitted estimator of the same name.
 
         It has the same arguments, fitted attributes, predictions, scores and column names.
@@ -69,7 +69,7 @@ class Estimator:
         """Return the constructor's arguments by name."""
         return {name: getattr(self, name) for name in sorted(self._defaults())}
 
-    def set_params(self: _Self, **params: Any) -> _Self:
+    def set_params(self, **params: Any) -> Self:
         """Change constructor arguments. They are checked by the next `fit`."""
         known = sorted(self._defaults())
         for name in params.keys() - known:
@@ -95,14 +95,10 @@ class Estimator:
         return hasattr(self, self._locations)
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags
-
         return Tags(estimator_type=self._estimator_type, target_tags=TargetTags(required=False))
 
     def get_metadata_routing(self) -> Any:
         """Return which metadata scikit-learn's meta-estimators should pass to each method."""
-        from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
-
         if hasattr(self, "_metadata_request"):
             return get_routing_for_object(self._metadata_request)
         request = MetadataRequest(owner=type(self).__name__)
@@ -110,19 +106,19 @@ class Estimator:
             getattr(request, method).add_request(param=name, alias=None)
         return request
 
-    def set_fit_request(self: _Self, **aliases: bool | str | None) -> _Self:
+    def set_fit_request(self, **aliases: bool | str | None) -> Self:
         """Ask scikit-learn's meta-estimators to route metadata, such as weights, to `fit`."""
         return self._request("fit", aliases)
 
-    def set_partial_fit_request(self: _Self, **aliases: bool | str | None) -> _Self:
+    def set_partial_fit_request(self, **aliases: bool | str | None) -> Self:
         """Ask scikit-learn's meta-estimators to route weights to `partial_fit`."""
         return self._request("partial_fit", aliases)
 
-    def set_score_request(self: _Self, **aliases: bool | str | None) -> _Self:
+    def set_score_request(self, **aliases: bool | str | None) -> Self:
         """Ask scikit-learn's meta-estimators to route metadata, such as weights, to `score`."""
         return self._request("score", aliases)
 
-    def _request(self: _Self, method: str, aliases: dict[str, bool | str | None]) -> _Self:
+    def _request(self, method: str, aliases: dict[str, bool | str | None]) -> Self:
         request = self.get_metadata_routing()
         for name, alias in aliases.items():
             if name not in inspect.signature(getattr(self, method)).parameters:
@@ -131,7 +127,7 @@ class Estimator:
         self._metadata_request = request
         return self
 
-    def _snapshot(self: _Self) -> _Self:
+    def _snapshot(self) -> Self:
         """Return a copy that takes plain arrays, and holds nothing for each row that it saw."""
         left_out = ("feature_names_in_", "labels_", "_streamed", "_history")
         snapshot = object.__new__(type(self))
@@ -166,7 +162,7 @@ class Estimator:
         warn_if_unchecked(names, expected, type(self).__name__)
         return rows
 
-    def _adopt(self: _Self, fitted: dict[str, Any], names: Names | None) -> _Self:
+    def _adopt(self, fitted: dict[str, Any], names: Names | None) -> Self:
         """Take on a finished fit all at once, so that a failed one changes nothing."""
         fitted = {**fitted, "n_features_in_": fitted[self._locations].shape[-1]}
         if names is not None:

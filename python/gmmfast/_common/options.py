@@ -3,14 +3,12 @@
 import math
 import numbers
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._types import RandomSource
-
-_Choice = TypeVar("_Choice")
 
 COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
 ORDERS = (None, "mean", "weight")
@@ -50,7 +48,7 @@ def boolean(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def choice(value: Any, name: str, choices: Sequence[_Choice]) -> _Choice:
+def choice[Choice](value: Any, name: str, choices: Sequence[Choice]) -> Choice:
     if (value is None or isinstance(value, str)) and value in choices:
         return choices[choices.index(value)]
     raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, but is {value!r}.")

@@ -27,7 +27,7 @@ class Layout(NamedTuple):
             self.covariance_type
         ]
 
-    def stacked(self, covariances: Floats) -> "Layout":
+    def stacked(self, covariances: Floats) -> Layout:
         """Return the layout that shows the core a stack of such covariances as one mixture's."""
         tied = self.covariance_type == "tied"
         count = covariances.size // math.prod(self.covariances_shape)

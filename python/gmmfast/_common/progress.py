@@ -2,18 +2,13 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+lazy from tqdm.auto import tqdm
 
-Callback: TypeAlias = Callable[[int, float, Any], object]
-Observer: TypeAlias = Callable[[int, float, Callable[[], Any]], bool]
-
-
-def progress_bar(**settings: Any) -> Any:
-    from tqdm.auto import tqdm  # Slow to import, and rarely needed.
-
-    return tqdm(**settings)
+type Callback = Callable[[int, float, Any], object]
+type Observer = Callable[[int, float, Callable[[], Any]], bool]
 
 
 @contextlib.contextmanager
@@ -32,7 +27,7 @@ def observing(
     if callback is None and not verbose:
         yield None
         return
-    with progress_bar(desc=title, disable=not verbose, miniters=interval) as bar:
+    with tqdm(desc=title, disable=not verbose, miniters=interval) as bar:
 
         def observe(iteration: int, objective: float, get_parameters: Callable[[], Any]) -> bool:
             bar.set_postfix_str(f"{objective_name}={objective:.8g}", refresh=False)

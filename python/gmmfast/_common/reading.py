@@ -139,7 +139,7 @@ def _require_numbers(array: NDArray[Any], name: str) -> None:
 def _reads_as_number(value: Any) -> bool:
     try:
         float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return str(value).isascii()
 

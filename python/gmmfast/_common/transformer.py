@@ -1,15 +1,16 @@
 """scikit-learn's protocol for naming a transformer's output and returning it as a frame."""
 
 import sys
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
+lazy import pandas
+lazy import polars
+lazy from sklearn.utils import TransformerTags
 
 from .._types import Data, Floats, Names
 from . import options
 from .estimator import Estimator
-
-_Self = TypeVar("_Self", bound="Transformer")
 
 
 class Transformer(Estimator):
@@ -30,7 +31,7 @@ class Transformer(Estimator):
         prefix = type(self).__name__.lower()
         return np.array([f"{prefix}{k}" for k in range(n_components)], dtype=object)
 
-    def set_output(self: _Self, *, transform: str | None = None) -> _Self:
+    def set_output(self, *, transform: str | None = None) -> Self:
         """Choose what `transform` returns: "default" (an array), "pandas" or "polars"."""
         if transform is not None:
             container = options.choice(transform, "transform", ("default", "pandas", "polars"))
@@ -38,8 +39,6 @@ class Transformer(Estimator):
         return self
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import TransformerTags
-
         tags = super().__sklearn_tags__()
         tags.transformer_tags = TransformerTags(preserves_dtype=["float64", "float32"])
         return tags
@@ -49,12 +48,8 @@ class Transformer(Estimator):
         if container is None and "sklearn" in sys.modules:
             container = sys.modules["sklearn"].get_config()["transform_output"]
         if container == "pandas":
-            import pandas
-
             index = X.index if isinstance(X, pandas.DataFrame) else None
             return pandas.DataFrame(values, index, self.get_feature_names_out(), copy=False)
         if container == "polars":
-            import polars
-
             return polars.DataFrame(values, list(self.get_feature_names_out()), orient="row")
         return values

@@ -91,7 +91,7 @@ class Mixture:
         means: Floats,
         covariances: Floats,
         precisions_cholesky: Floats,
-    ) -> "Mixture":
+    ) -> Mixture:
         """Wrap parameters that are known to be valid and to agree."""
         mixture = cls.__new__(cls)
         mixture.__setstate__(
@@ -108,7 +108,7 @@ class Mixture:
         sample_weight: Data = None,
         *,
         reg_covar: float = 0.0,
-    ) -> "Mixture":
+    ) -> Mixture:
         """Take an M-step: return the mixture that best explains `X` given responsibilities.
 
         `r` is (n_samples, n_components), or (n_samples,) labels counted from 0. A component with
@@ -129,7 +129,7 @@ class Mixture:
         return cls._trusted(covariance_type, column_names(X), **parameters)
 
     @classmethod
-    def load(cls, path: storage.Path) -> "Mixture":
+    def load(cls, path: storage.Path) -> Mixture:
         """Read a file written by `save`. Nothing in the file is ever run as code."""
         covariance_type, names, arrays = storage.read(path)
         return cls._trusted(covariance_type, names, **arrays)
@@ -238,14 +238,14 @@ class Mixture:
             shuffle=True,
         )
 
-    def marginal(self, columns: Columns) -> "Mixture":
+    def marginal(self, columns: Columns) -> Mixture:
         """Return the distribution of these columns, given by position or name, in this order."""
         kept = self._positions(columns)
         covariances = conditioning.part_of(self._layout, self._covariances, kept)
         factors = conditioning.marginal_factors(self._layout, covariances, self._cholesky, kept)
         return self._over(kept, self._weights, self._means[:, kept], covariances, factors)
 
-    def condition(self, columns: Columns, values: Data) -> "Mixture":
+    def condition(self, columns: Columns, values: Data) -> Mixture:
         """Return the distribution of the other columns, given one value for each of these."""
         marginal, given, rest, parts = self._split(columns)
         point = as_finite(values, "values")
@@ -328,7 +328,7 @@ class Mixture:
 
     def _split(
         self, columns: Columns
-    ) -> tuple["Mixture", list[int], list[int], conditioning.Conditionals]:
+    ) -> tuple[Mixture, list[int], list[int], conditioning.Conditionals]:
         """Return the marginal in these columns, their positions, the others', and conditionals."""
         layout, given = self._layout, self._positions(columns)
         rest = conditioning.others(given, self.n_features)
@@ -345,7 +345,7 @@ class Mixture:
         means: Doubles,
         covariances: Doubles,
         factors: Doubles,
-    ) -> "Mixture":
+    ) -> Mixture:
         """Return a mixture of this type over some of the columns."""
         return self._trusted(
             self.covariance_type,

@@ -30,12 +30,12 @@ class Statistics:
         self.scatter = scatter
         self.log_likelihood = log_likelihood
 
-    def __add__(self, other: "Statistics") -> "Statistics":
+    def __add__(self, other: Statistics) -> Statistics:
         if not isinstance(other, Statistics):
             return NotImplemented
         return Statistics(*_native.core.merge_statistics(self._parts(), other._parts()))
 
-    def __radd__(self, other: int) -> "Statistics":
+    def __radd__(self, other: int) -> Statistics:
         return self if other == 0 else NotImplemented
 
     def __repr__(self) -> str:

@@ -5,7 +5,7 @@ import io
 import json
 import os
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .._common.arrays import as_finite
 from .._common.parameters import Layout, shaped
 from .._types import Doubles, Names
 
-Path: TypeAlias = str | os.PathLike[str]
+type Path = str | os.PathLike[str]
 
 _FORMAT = "gmmfast.Mixture"
 _VERSION = 1

@@ -7,7 +7,7 @@ of the colours, where a fit is cheap, and only its result is refined on all of t
 
 import math
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from .. import _native
 from .._kmeans import KMeans
 from .._types import Doubles, Floats, Integers
 
-_Fit: TypeAlias = dict[str, Any]
+type _Fit = dict[str, Any]
 
 _STARTS = 2
 _SEARCH_TOL = 3e-4

@@ -34,7 +34,8 @@ def choose_palette(
 
 def sorted_order(palette: NDArray[Any]) -> Integers:
     """Order by the last channel first. Transparency then leads, which a PNG stores best."""
-    return np.lexsort(palette.T)
+    order: Integers = np.lexsort(palette.T)
+    return order
 
 
 def assign(colors: NDArray[Any], palette: NDArray[Any], clusterer: Clusterer) -> Integers:
@@ -69,7 +70,7 @@ def mean_squared_error(
 
 def _rounded(centres: Doubles, dtype: np.dtype[Any]) -> NDArray[Any]:
     palette = (centres if dtype.kind == "f" else np.rint(centres)).astype(dtype)
-    return palette[sorted_order(palette)]
+    return np.asarray(palette[sorted_order(palette)])
 
 
 def _visible_centres(

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from .pixels import full_scale, has_alpha
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Destination: TypeAlias = str | os.PathLike[str] | IO[bytes]
+type Destination = str | os.PathLike[str] | IO[bytes]
 
 _ORIENTATION_TAG = 0x0112
 _MOST_PNG_COLORS = 256
@@ -82,7 +82,7 @@ def write_png(
         file.write(encoded.getvalue())
 
 
-def _pixels(image: "Image") -> NDArray[Any]:
+def _pixels(image: Image) -> NDArray[Any]:
     image.load()
     key = image.info.get("transparency")
     if image.mode == "P":
@@ -100,7 +100,7 @@ def _pixels(image: "Image") -> NDArray[Any]:
     return np.dstack([pixels, alpha.astype(pixels.dtype)])
 
 
-def _metadata(image: "Image") -> Metadata:
+def _metadata(image: Image) -> Metadata:
     orientation = image.getexif().get(_ORIENTATION_TAG, 0)
     profile = image.info.get("icc_profile") or b""
     # An indexed PNG takes only an RGB profile. These bytes name a profile's colour space.

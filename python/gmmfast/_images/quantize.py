@@ -48,7 +48,8 @@ class QuantizedImage:
 
     def reconstruct(self) -> NDArray[Any]:
         """Return ``palette[indices]``: a new array with the image's shape and dtype."""
-        return self.palette.take(self.indices, axis=0)
+        image: NDArray[Any] = self.palette.take(self.indices, axis=0)
+        return image
 
     def save(self, path: Destination) -> None:
         """Write an indexed PNG to a path or a binary file. This needs Pillow.

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,6 @@ from .._streams.survey import Survey
 from .._types import Auto, Data, Doubles, Floats, Integers, Names
 from ..exceptions import _warn
 from .scoring import MixtureEstimator
-
-_Self = TypeVar("_Self", bound="MixtureFitter")
 
 _STARTS = ("auto", "kmeans", "k-means++", "random_from_data", "random")
 _UNSET = dict.fromkeys(
@@ -53,19 +51,19 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
     _objective_name = "log-likelihood"
 
     @classmethod
-    def from_sklearn(cls: type[_Self], fitted: Any) -> _Self:
+    def from_sklearn(cls, fitted: Any) -> Self:
         """Return a copy of scikit-learn's fitted estimator of the same name."""
         estimator = super().from_sklearn(fitted)
         estimator.degenerate_ = estimator._plainly_degenerate()
         return estimator
 
     def fit(
-        self: _Self,
+        self,
         X: Data,
         y: object = None,
         sample_weight: Data = None,
         callback: Callback | None = None,
-    ) -> _Self:
+    ) -> Self:
         """Fit the mixture to (n_samples, n_features) rows, :class:`Chunks` or Dask data.
 
         A `sample_weight` of w counts as w copies of the row. After each iteration,
@@ -102,7 +100,7 @@ class MixtureFitter(MixtureEstimator, OnlineLearner):
             _warn(" ".join(concerns))
         return self._adopt(fitted, names)
 
-    def partial_fit(self: _Self, X: Data, y: object = None, sample_weight: Data = None) -> _Self:
+    def partial_fit(self, X: Data, y: object = None, sample_weight: Data = None) -> Self:
         """Learn from one more batch of rows, by a step of online EM.
 
         It carries on from any earlier fit. Later batches count for more than earlier ones, so they

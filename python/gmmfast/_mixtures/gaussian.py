@@ -123,7 +123,7 @@ class GaussianMixture(MixtureFitter):
         self.n_threads = n_threads
 
     @classmethod
-    def from_mixture(cls, mixture: Mixture) -> "GaussianMixture":
+    def from_mixture(cls, mixture: Mixture) -> GaussianMixture:
         """Return an estimator that is ready to predict with this distribution."""
         if not isinstance(mixture, Mixture):
             raise TypeError(f"mixture must be a gmmfast.Mixture, but is {type(mixture).__name__}.")

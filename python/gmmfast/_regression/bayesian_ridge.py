@@ -4,6 +4,7 @@ import math
 from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
+lazy from sklearn.utils import RegressorTags
 
 from .. import _native
 from .._common import options
@@ -141,7 +142,7 @@ class BayesianRidge(Estimator):
 
     def fit(
         self, X: Data, y: Data = None, sample_weight: Data = None, callback: Callback | None = None
-    ) -> "BayesianRidge":
+    ) -> BayesianRidge:
         """Fit (n_samples, n_features) rows to (n_samples,) or (n_samples, n_targets) targets.
 
         `X` may be Dask data, or :class:`Chunks` of ``(X, y)`` or ``(X, y, weights)`` with no `y`
@@ -161,7 +162,7 @@ class BayesianRidge(Estimator):
 
     def partial_fit(
         self, X: Data, y: Data = None, sample_weight: Data = None, callback: Callback | None = None
-    ) -> "BayesianRidge":
+    ) -> BayesianRidge:
         """Add rows to those already fitted. The result is that of one `fit` on them all."""
         if not hasattr(self, "coef_"):
             return self.fit(X, y, sample_weight, callback)
@@ -248,14 +249,12 @@ class BayesianRidge(Estimator):
         self._covariance = value
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import RegressorTags
-
         tags = super().__sklearn_tags__()
         tags.regressor_tags = RegressorTags()
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
 
-    def set_predict_request(self, **aliases: bool | str | None) -> "BayesianRidge":
+    def set_predict_request(self, **aliases: bool | str | None) -> BayesianRidge:
         """Ask scikit-learn's meta-estimators to route `return_std` to `predict`."""
         return self._request("predict", aliases)
 
@@ -290,7 +289,7 @@ class BayesianRidge(Estimator):
         settings: dict[str, Any],
         names: Names | None,
         callback: Callback | None,
-    ) -> "BayesianRidge":
+    ) -> BayesianRidge:
         """Fit the rows that `summary` stands for, wherever they were."""
         with observing(
             callback,

@@ -40,7 +40,7 @@ class RegressionSummary:
     flat: bool  # Whether y was 1-D.
 
     @classmethod
-    def of(cls, rows: Floats, y: Data, sample_weight: Data, n_threads: int) -> "RegressionSummary":
+    def of(cls, rows: Floats, y: Data, sample_weight: Data, n_threads: int) -> RegressionSummary:
         """Summarise rows, as `as_rows` returns them, in one pass."""
         targets = as_targets(y, len(rows))
         parts = _native.core.summarise_regression(
@@ -56,11 +56,11 @@ class RegressionSummary:
         """Return the summary as the core takes it."""
         return self.total_weight, self.means, self.factor, self.projections, self.residuals
 
-    def __add__(self, other: "RegressionSummary") -> "RegressionSummary":
+    def __add__(self, other: RegressionSummary) -> RegressionSummary:
         if not isinstance(other, RegressionSummary):
             return NotImplemented
         parts = _native.core.merge_regression_summaries(self.parts(), other.parts())
         return RegressionSummary(*parts, np.promote_types(self.dtype, other.dtype), self.flat)
 
-    def __radd__(self, other: int) -> "RegressionSummary":
+    def __radd__(self, other: int) -> RegressionSummary:
         return self if other == 0 else NotImplemented

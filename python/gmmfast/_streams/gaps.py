@@ -39,12 +39,12 @@ class ColumnValues:
     has_gaps: bool
 
     @classmethod
-    def of(cls, rows: Floats, weights: Doubles | None) -> "ColumnValues":
+    def of(cls, rows: Floats, weights: Doubles | None) -> ColumnValues:
         has_gaps = bool(np.isnan(rows.min()))
         rows = rows if weights is None or weights.all() else rows[weights > 0]
         return cls([_some_distinct(column) for column in rows.T], has_gaps)
 
-    def __add__(self, later: "ColumnValues") -> "ColumnValues":
+    def __add__(self, later: ColumnValues) -> ColumnValues:
         pairs = zip(self.columns, later.columns, strict=True)
         columns = [_some_distinct(np.concatenate(pair)) for pair in pairs]
         return ColumnValues(columns, self.has_gaps or later.has_gaps)

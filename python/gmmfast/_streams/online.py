@@ -7,7 +7,7 @@ and then gives way to a fresh fit of that sample, if that is clearly better.
 
 import copy
 import math
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from .chunks import Chunks
 from .gaps import without_empty_rows
 from .row_sample import RowSample
 from .sources import is_dask
-
-_Self = TypeVar("_Self", bound="OnlineLearner")
 
 _MOST_SAMPLE_ROWS = 1 << 13
 # What parameters count for when nothing is known of the rows behind them.
@@ -51,7 +49,7 @@ class OnlineLearner(Estimator):
     random_state: RandomSource
     _history: History
 
-    def _learn(self: _Self, X: Data, sample_weight: Data, missing: str | None = None) -> _Self:
+    def _learn(self, X: Data, sample_weight: Data, missing: str | None = None) -> Self:
         if isinstance(X, Chunks) or is_dask(X):
             raise TypeError("partial_fit takes one batch in memory. For Chunks or Dask, use fit.")
         is_fitted = hasattr(self, self._locations)
@@ -90,9 +88,7 @@ class OnlineLearner(Estimator):
         weight = history.weight + total_weight(rows, weights)
         self._history = history._replace(weight=weight, n_batches=1)
 
-    def _continued(
-        self: _Self, rows: Floats, weights: Doubles | None, names: Names | None
-    ) -> _Self:
+    def _continued(self, rows: Floats, weights: Doubles | None, names: Names | None) -> Self:
         history = getattr(self, "_history", History(ASSUMED_WEIGHT))
         batch_merit = self._step(rows, weights, history.weight, names)
         self._history = now = history._replace(

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,8 @@ class Chunk(NamedTuple):
 
 
 # Both must pickle. A merge gets the earlier chunks' value first.
-Work: TypeAlias = Callable[[Chunk], Any]
-Merge: TypeAlias = Callable[[Any, Any], Any]
+type Work = Callable[[Chunk], Any]
+type Merge = Callable[[Any, Any], Any]
 
 
 class Reduced(NamedTuple):

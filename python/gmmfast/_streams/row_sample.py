@@ -21,7 +21,7 @@ class _Piece(NamedTuple):
     weights: Doubles
     priorities: Doubles
 
-    def above(self, threshold: float) -> "_Piece":
+    def above(self, threshold: float) -> _Piece:
         kept = np.flatnonzero(self.priorities > threshold)
         # take is much the faster, but would first copy rows that are not contiguous.
         rows = self.rows.take(kept, axis=0) if self.rows.flags.c_contiguous else self.rows[kept]
@@ -45,7 +45,7 @@ class RowSample:
         n_groups: int,
         seeds: tuple[int, int],
         threshold: float = 0,
-    ) -> "RowSample":
+    ) -> RowSample:
         """Draw from checked rows. Samples that are to be added need different seeds.
 
         `threshold` may be that of a sample to which this one will be added. It only saves work.
@@ -58,7 +58,7 @@ class RowSample:
         whole = _Piece(rows, weights, priorities)
         return cls(capacity, float(weights.sum()), threshold, (whole,)).trimmed()
 
-    def __add__(self, later: "RowSample") -> "RowSample":
+    def __add__(self, later: RowSample) -> RowSample:
         threshold = max(self.threshold, later.threshold)
         pieces = self.pieces + tuple(piece.above(threshold) for piece in later.pieces)
         both = RowSample(self.capacity, self.total_weight + later.total_weight, threshold, pieces)
@@ -67,7 +67,7 @@ class RowSample:
         is_due = size > 1.5 * self.capacity or len(both.pieces) > _MOST_PIECES
         return both.trimmed() if is_due else both
 
-    def trimmed(self) -> "RowSample":
+    def trimmed(self) -> RowSample:
         """Return the same sample as one new piece, within its capacity."""
         threshold = self.threshold
         priorities = np.concatenate([p.priorities[p.priorities > threshold] for p in self.pieces])

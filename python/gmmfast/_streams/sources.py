@@ -12,6 +12,7 @@ from .checks import require_one_for_each
 from .chunks import Chunks
 from .local import LocalStream
 from .stream import Stream
+lazy from .distributed import DaskStream
 
 # How many values of a memory-mapped array are converted at a time.
 _SLICE_VALUES = 1 << 21
@@ -38,8 +39,6 @@ def as_stream(
     if type(X) is np.ndarray:
         return None
     if is_dask(X):
-        from .distributed import DaskStream
-
         return DaskStream(X, y, sample_weight, options.thread_count(n_threads))
     if isinstance(X, Chunks):
         for name, value in (("y", y), ("sample_weight", sample_weight)):

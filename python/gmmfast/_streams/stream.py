@@ -1,7 +1,7 @@
 """What estimators ask of data that comes in chunks, wherever those are."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -11,7 +11,7 @@ from .._types import Floats, Names
 from .reduction import Chunk, Merge, Reduced, Work
 
 # It must pickle.
-RowFunction: TypeAlias = Callable[[Any, Floats], NDArray[Any]]
+type RowFunction = Callable[[Any, Floats], NDArray[Any]]
 
 
 class Stream:

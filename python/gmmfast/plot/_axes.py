@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from numpy.typing import NDArray
+lazy from matplotlib import pyplot  # Servers draw on their own figures, without pyplot's state.
 
 
 def single(ax: Any) -> Axes:
@@ -34,7 +35,4 @@ def label_literally(axis: Axis, text: str) -> None:
 
 
 def _subplots(*shape: int, **options: Any) -> Any:
-    # Not imported before it is needed: servers draw on their own figures, without pyplot's state.
-    from matplotlib import pyplot
-
     return pyplot.subplots(*shape, layout="constrained", **options)[1]

@@ -49,7 +49,7 @@ def across_plane(ax: Axes, x: Floats, y: Floats, colours: Doubles, small: bool) 
     pixels += _bin_of(x, left, (right - left) / side, side)
     counts, blends = _totals(pixels, colours, side * side)
     # A lone outlier stays visible beside a pixel that holds thousands of rows.
-    depth = np.log(np.maximum(counts, 1)) / np.log(max(counts.max(), 2))
+    depth = np.log(np.maximum(counts, 1)) / np.log(counts.max(initial=2))
     opacity = np.where(counts > 0, 0.35 + 0.6 * depth, 0)
     image = ax.imshow(
         np.column_stack([blends, opacity]).reshape(side, side, 4),

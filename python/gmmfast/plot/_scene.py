@@ -83,7 +83,7 @@ def scene_of(model: Any, X: Data, min_weight: float | None) -> Scene:
         if min_weight is not None:
             raise ValueError("min_weight is for mixtures: KMeans has no weights.")
         means = as_rows(model.cluster_centers_, "cluster_centers_").astype(np.float64)
-        indices = np.arange(len(means))
+        indices: Integers = np.arange(len(means))
         names = getattr(model, "feature_names_in_", None)
     elif isinstance(model, Mixture | MixtureEstimator):
         mixture = model if isinstance(model, Mixture) else model.mixture_
@@ -117,7 +117,7 @@ def _components_that_matter(model: Any, weights: Doubles, min_weight: float | No
     elif isinstance(model, BayesianGaussianMixture) and hasattr(model, "mean_precision_"):
         # The weights cannot tell: the prior lends some even to a component without rows.
         counts = np.asarray(model.mean_precision_) - model.mean_precision_prior_
-        shown &= counts >= min(_FEWEST_ROWS, _SMALLEST_SHARE * counts.sum(), counts.max())
+        shown &= counts >= np.min([_FEWEST_ROWS, _SMALLEST_SHARE * counts.sum(), counts.max()])
     return np.flatnonzero(shown)
 
 

@@ -73,7 +73,7 @@ def impute(X: ArrayLike, parameters: Parameters) -> Floats:
     """X with each missing value replaced by its conditional mean, Σ_k r_k x̂_k."""
     expected = e_step(X, parameters)
     means = np.einsum("nk,nkd->nd", expected.responsibilities, expected.completed)
-    return np.where(np.isnan(X), means, X)
+    return np.where(np.isnan(np.asarray(X)), means, X)
 
 
 def fit(
