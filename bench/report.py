@@ -2,11 +2,13 @@
 
 import argparse
 import os
+import platform
 import re
 import secrets
 import subprocess
 import sys
 from collections.abc import Iterable
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +20,8 @@ MOST_ROWS = 20
 INTRODUCTION = f"""# Performance
 
 `python -m bench.report` measures everything here and rewrites this page, in about half an hour.
-It needs `pip install -r bench/requirements.txt`, and nothing else running.
+It needs nothing else running, and what `bench/requirements.txt` lists. Two of those peers, oneDAL
+(scikit-learn-intelex) and SuperKMeans, run on Python 3.13; that file says how.
 
 ![Speed-up over the fastest peer, for every case below]({CHART})
 
@@ -132,6 +135,7 @@ def hardware() -> str:
     build = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     cores = len(os.sched_getaffinity(0))
     machine = f"{cpu['model name']} (family {cpu['cpu family']}), {cores} cores, Linux."
+    machine += f" Python {platform.python_version()}, NumPy {version('numpy')}."
     return f"{machine}\n\n```text\n{build.stdout}```\n"
 
 

@@ -153,7 +153,7 @@ def timed(call: Call, threads: int) -> tuple[float, bytes]:
 
 
 def main() -> None:
-    cores = len(os.sched_getaffinity(0))
+    cores = os.process_cpu_count() or 1
     parser = argparse.ArgumentParser(prog="python -m bench.threads", description=__doc__)
     doublings = sorted({cores, *(2**i for i in range(cores.bit_length()))})
     parser.add_argument("--threads", type=int, nargs="+", default=doublings)

@@ -3,8 +3,6 @@
 import argparse
 import contextlib
 import dataclasses
-import importlib.metadata
-import importlib.util
 import json
 import os
 import secrets
@@ -15,6 +13,7 @@ from . import (
     batch,
     calls,
     distribution,
+    installed,
     kmeans,
     kmeans_default,
     mixture,
@@ -49,7 +48,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="Race gmmfast against its peers. Exits with 1 if gmmfast fails or disagrees.",
     )
     commands = parser.add_subparsers(dest="job", required=True)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count()
     for name, job in JOBS.items():
         command = commands.add_parser(name, help=job.summary, description=job.summary)
         add = command.add_argument
@@ -72,9 +71,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 def choose_contestants(job: Job, names: Sequence[str] | None, threads: int) -> list[Contestant]:
     libraries = {library.name: library for library in job.libraries}
-    installed = [name for name in libraries if importlib.util.find_spec(libraries[name].module)]
+    found = {name: installed.find(library.module) for name, library in libraries.items()}
     if names is None:
-        names = [name for name in libraries if name in installed or name == "gmmfast"]
+        names = [name for name in libraries if found[name] or name == "gmmfast"]
         for name in sorted(libraries.keys() - names):
             print(f"{name} is not installed, and is left out", file=sys.stderr)
 
@@ -84,21 +83,15 @@ def choose_contestants(job: Job, names: Sequence[str] | None, threads: int) -> l
         allowed = {*INSTRUCTION_SETS, "1thread"} if base == "gmmfast" else set()
         if base not in libraries or not allowed.issuperset(suffixes):
             raise ValueError(f"unknown library {name!r}; choose from {', '.join(libraries)}")
-        if base not in installed:
-            raise ValueError(f"{base} is not installed")
+        if not (installation := found[base]):
+            raise ValueError(f"{base} is not installed; see bench/requirements.txt")
         counts = [1 if "1thread" in suffixes else threads]
         if base != "gmmfast" and not libraries[base].spread and threads > 1:
             counts.append(1)  # Several peers are faster without their thread pools.
         forced = [suffix for suffix in suffixes if suffix in INSTRUCTION_SETS]
         environment = {"GMMFAST_ISA": forced[-1]} if forced else {}
-        contestants.append(Contestant(name, libraries[base], counts, environment))
+        contestants.append(Contestant(name, libraries[base], installation, counts, environment))
     return contestants
-
-
-def versions(contestants: Sequence[Contestant]) -> dict[str, str]:
-    owners = importlib.metadata.packages_distributions()
-    packages = [name for c in contestants for name in owners.get(c.library.module, [])]
-    return {name: importlib.metadata.version(name) for name in packages}
 
 
 def main() -> int:
@@ -113,7 +106,8 @@ def main() -> int:
         options.seed = secrets.randbelow(10**6) if getattr(options, "random", None) else 0
 
     setting = {key: getattr(options, key) for key in ("seed", "threads", "turns")}
-    setting |= versions(contestants)
+    for contestant in contestants:
+        setting |= contestant.installation.versions
     table = None if options.json else Table(job, contestants, setting)
     has_rivals = any(c.is_rival for c in contestants)
     rows: dict[str, Row] = {}

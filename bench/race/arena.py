@@ -1,18 +1,17 @@
 """Keeps a process for each library and thread count, and gives them their turns."""
 
 import math
-import multiprocessing
 import pickle
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from . import worker
 from .contest import Case, Library, Outcome
+from .installed import Installation
+from .process import Process
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -27,6 +26,7 @@ class Contestant:
 
     name: str
     library: Library
+    installation: Installation
     thread_counts: Sequence[int]
     environment: Mapping[str, str] = field(default_factory=dict)
 
@@ -57,11 +57,11 @@ class Result:
 class Arena:
     def __init__(self, contestants: Sequence[Contestant]) -> None:
         self._contestants = contestants
-        self._processes: dict[tuple[str, int], ProcessPoolExecutor] = {}
+        self._processes: dict[tuple[str, int], Process] = {}
 
     def close(self) -> None:
         for process in self._processes.values():
-            process.shutdown(cancel_futures=True)
+            process.close()
 
     def race(self, case: Case, turns: int) -> list[Result]:
         results = [Result(c) for c in self._contestants if c.library.accepts(case.problem)]
@@ -109,16 +109,13 @@ class Arena:
             limits = dict.fromkeys(
                 THREAD_VARIABLES, str(1 if contestant.library.spread else threads)
             )
-            self._processes[key] = ProcessPoolExecutor(
-                max_workers=1,
-                mp_context=multiprocessing.get_context("spawn"),
-                initializer=worker.start,
-                initargs=({**limits, **contestant.environment},),
-            )
+            environment = {**limits, **contestant.environment}
+            self._processes[key] = Process(contestant.installation.python, environment)
         try:
-            return self._processes[key].submit(function, *args).result()
-        except Exception as error:
-            if isinstance(error, BrokenProcessPool):
-                self._processes.pop(key).shutdown()
-            result.error = " ".join(f"{type(error).__name__}: {error}".split())
-            return None
+            return self._processes[key].call(function, *args)
+        except RuntimeError as error:
+            result.error = str(error)
+        except (EOFError, OSError):
+            self._processes.pop(key).close()
+            result.error = "its process died"
+        return None

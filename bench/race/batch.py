@@ -1,5 +1,7 @@
 """Many small fits: one `fit_batch` call against a loop spread over all cores."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace

@@ -1,5 +1,7 @@
 """Every call on a fitted estimator or batch, and short fits, across sizes and forms of input."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace

@@ -1,5 +1,7 @@
 """What a job declares: its libraries, its cases, and what to read from a finished call."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

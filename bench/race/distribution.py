@@ -1,5 +1,7 @@
 """The methods of Mixture, against scikit-learn's nearest call or plain SciPy and NumPy."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

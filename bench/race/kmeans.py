@@ -1,5 +1,7 @@
 """Lloyd iterations from given centres."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

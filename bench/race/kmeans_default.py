@@ -1,5 +1,7 @@
 """The whole default KMeans fit, seeding included."""
 
+from __future__ import annotations
+
 import statistics
 from argparse import Namespace
 from collections.abc import Iterator

@@ -27,7 +27,7 @@ class PlainMixture:
         model.covariances_, model.precisions_cholesky_ = covariances, self._factors
 
     @classmethod
-    def from_responsibilities(cls, X: Array, r: Array) -> PlainMixture:
+    def from_responsibilities(cls, X: Array, r: Array) -> "PlainMixture":
         counts, means, covariances = _estimate_gaussian_parameters(X, r, 0, "full")
         return cls(counts / len(X), means, covariances)
 

@@ -1,5 +1,7 @@
 """Colour quantisation of photographs."""
 
+from __future__ import annotations
+
 import math
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator

@@ -1,5 +1,7 @@
 """BayesianRidge: the whole fit, or a prediction."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

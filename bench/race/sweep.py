@@ -1,5 +1,7 @@
 """Choosing K by BIC: one `select` call against a loop spread over all cores."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace

@@ -1,5 +1,7 @@
 """Variational iterations from a given start, with gmmfast's plain EM beside them."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

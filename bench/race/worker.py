@@ -1,25 +1,16 @@
-"""What runs inside a library's process.
-
-NumPy must not be imported here: thread pools read the environment once, when they are loaded.
-"""
+"""What runs inside a library's process."""
 
 import copy
-import os
 import pickle
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from .contest import Outcome, Turn
 
 _turn: Turn | None = None
-
-
-def start(environment: Mapping[str, str]) -> None:
-    os.environ.update(environment)
-    ignore_iteration_limits()
 
 
 def ignore_iteration_limits() -> None:
@@ -31,6 +22,7 @@ def load(prepare: Callable[[Any, int], Turn], path: Path, threads: int, trial: b
     """Get ready for the problem stored at `path`. Returns the seconds that its trial took."""
     global _turn
     _turn = None
+    ignore_iteration_limits()
     # Unpickled arrays live in the pickle's buffer; copies are allocated as a user's would be.
     problem = copy.deepcopy(pickle.loads(path.read_bytes()))
     times = []
