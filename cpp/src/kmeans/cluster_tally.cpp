@@ -12,10 +12,8 @@ constexpr int kWidth = kLanes<double>;
 
 Blocks blocks_for_sums(const Rows& rows, Index n_clusters) {
   // Every block brings a full set of sums to clear and merge, so it must dwarf them.
-  // Long rows soon do, and are often so few that larger blocks would leave threads without one.
-  const Index ample_rows = std::min<Index>(2048, (Index{1} << 19) / rows.n_features);
   return {rows.n_samples, nearest_cycles(n_clusters, rows), kStripRows<float>,
-          std::min(std::max(16 * n_clusters, ample_rows), rows.n_samples / 4)};
+          std::min(std::max<Index>(16 * n_clusters, 2048), rows.n_samples / 4)};
 }
 
 ClusterTally::ClusterTally(const Dataset& rows, const ClusterSums& sums)
