@@ -15,7 +15,7 @@ install_slow_tools() {
 project = tomllib.load(open("pyproject.toml", "rb"))
 print(*project["build-system"]["requires"], *project["project"]["dependencies"], sep="\n")
 print(*project["project"]["optional-dependencies"]["test"], sep="\n")' >"$scratch/needs.txt"
-  pip install --quiet -r "$scratch/needs.txt" cmake ninja auditwheel patchelf
+  pip install --quiet -r "$scratch/needs.txt" build cmake ninja auditwheel patchelf
 }
 
 # Installs a build with one instruction set, and the given CMake options.
@@ -25,10 +25,6 @@ install_variant() {
   CMAKE_ARGS="-DGMMFAST_WERROR=ON -DGMMFAST_INSTRUCTION_SETS=$* " \
     pip install --quiet --no-build-isolation --force-reinstall --no-deps --no-cache-dir .
   python -c 'import gmmfast; gmmfast.show_config()'
-}
-
-widest_instruction_set() {
-  c++ -std=c++20 -Icpp/include cpp/widest_instruction_set.cpp -o "$scratch/widest" && "$scratch/widest"
 }
 
 check_clang() {
@@ -61,11 +57,12 @@ check_sanitizers() {
   python -m pytest --capture=sys "${core_tests[@]}"
 }
 
-# A repaired wheel in a clean environment, beside scikit-learn's own OpenMP runtime.
+# A wheel with every instruction set, built from the sdist to show that it is complete. It is
+# repaired, and tried in a clean environment beside scikit-learn's own OpenMP runtime.
 check_wheels() {
   local clean=$scratch/clean
   python -m venv "$clean"
-  "$clean/bin/pip" wheel --quiet --no-deps -w "$clean/raw" .
+  CMAKE_ARGS=-DGMMFAST_WERROR=ON python -m build --outdir "$clean/raw" . | tail -n 5
   auditwheel repair -w "$clean/repaired" "$clean"/raw/*.whl 2>&1 | tail -n 1
   "$clean/bin/pip" install --quiet "$clean"/repaired/*.whl scikit-learn pandas pytest hypothesis
   (cd "$clean" && bin/python "$root/examples/quickstart.py" >/dev/null)
