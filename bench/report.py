@@ -81,13 +81,13 @@ SECTIONS = {
     "defaults": Section("Default mixture fit, real data", "bench.quality"),
     "defaults-held-out": Section("Default mixture fit, held-out data", f"{QUALITY} held-out"),
     "defaults-synthetic": Section("Default mixture fit, synthetic data", f"{QUALITY} synthetic"),
-    "kmeans": Section("k-means iterations", LLOYD),
+    "kmeans": Section("k-means iterations", "bench.race kmeans --turns 3"),
     "kmeans-random": Section("k-means, random shapes", f"{LLOYD} --random 6 --seed SEED"),
     "kmeans-real": Section("k-means, real data", f"{LLOYD} --real"),
     "kmeans-hard": Section(
         "k-means, the weakest shapes found", f"{LLOYD} {shapes(HARD_FOR_LLOYD)}"
     ),
-    "kmeans-default": Section("Default k-means fit", "bench.race kmeans-default --turns 1"),
+    "kmeans-default": Section("Default k-means fit", "bench.race kmeans-default --turns 2"),
     "quantize": Section("Image quantisation", "bench.race quantize --turns 2"),
     "batch": Section("Batches", "bench.race batch --turns 2"),
     "sweep": Section("Model selection", "bench.race sweep --turns 1"),

@@ -32,7 +32,7 @@ class Points {
   [[nodiscard]] T first_feature(Index k) const { return values_[k * stride_]; }
 
   [[nodiscard]] Tile<T> tile(const Rows& rows, RowSelection selection) const {
-    return {rows, selection, {origin_.data(), along_features_ && size_ <= kFewComponents}};
+    return {rows, selection, {origin_.data(), along_features_ && size_ <= kMostInPlace}};
   }
 
   /// Calls sink(k, v, squared distance) for every point k, in order, and strip vector v.
@@ -64,6 +64,9 @@ class Points {
 
  private:
   static constexpr int kNarrow = 4;
+  /// For up to this many points, rows are read without a copy. Sixteen covers the candidates of
+  /// k-means++, and has been timed with AVX2 only.
+  static constexpr Index kMostInPlace = kManyRegisters ? kFewComponents : 16;
   Index n_features_;
   bool along_features_;
   Index stride_;
