@@ -19,7 +19,7 @@ MOST_ROWS = 20
 
 INTRODUCTION = f"""# Performance
 
-`python -m bench.report` measures everything here and rewrites this page, in about half an hour.
+`python -m bench.report` measures everything here and rewrites this page, in about 40 minutes.
 It needs nothing else running, and what `bench/requirements.txt` lists. Two of those peers, oneDAL
 (scikit-learn-intelex) and SuperKMeans, run on Python 3.13; that file says how.
 
