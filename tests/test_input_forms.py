@@ -245,3 +245,13 @@ def test_tensor_of_datasets(make, form, X):
 def test_tensor_that_requires_gradients(make, X):
     with pytest.raises(TypeError, match=r"X is a tensor.*X\.detach\(\).*requires grad"):
         make(2).fit(TensorWithGradients(X))
+
+
+@pytest.mark.usefixtures("instruction_set")
+def test_64_bit_integers_are_rounded_as_numpy_rounds_them():
+    rng = np.random.default_rng(0)
+    values = rng.integers(-(2**63), 2**63, 5000) >> rng.integers(64, size=5000)
+    values[:6] = [-(2**63), 2**63 - 1, 2**53 + 1, -(2**53) - 3, 2**32, -1]
+    identity = BayesianRidge().fit([[0], [1], [2]], [0, 1, 2])
+    identity.coef_, identity.intercept_ = np.ones(1), 0.0
+    assert_array_equal(identity.predict(values[:, None]), values.astype(np.float64))

@@ -1,5 +1,7 @@
 #include "row_reader.hpp"
 
+#include <bit>
+#include <cstdint>
 #include <cstdlib>
 #include <utility>
 
@@ -16,6 +18,22 @@ struct Lines {
   Index value_stride;
 };
 
+/// A cast. Before AVX-512, x86 converts 64-bit integers only one at a time, so this builds their
+/// halves as the bits of two doubles, whose sum is rounded just as the cast would be.
+template <class Out, class Stored>
+GMMFAST_INLINE Out converted_to(Stored value) {
+  if constexpr (std::is_same_v<Stored, std::int64_t> && !kManyRegisters) {
+    const auto bits = static_cast<std::uint64_t>(value);
+    const auto high =
+        std::bit_cast<double>((bits >> 32U) ^ std::bit_cast<std::uint64_t>(0x1p84 + 0x1p63));
+    const auto low =
+        std::bit_cast<double>((bits & 0xFFFF'FFFFU) | std::bit_cast<std::uint64_t>(0x1p52));
+    return (high - (0x1p84 + 0x1p63 + 0x1p52)) + low;
+  } else {
+    return static_cast<Out>(value);
+  }
+}
+
 template <class Stored, class Out>
 void convert_lines(const Stored* values, Lines lines, Out* __restrict out) {
   const auto [count, length, line_stride, value_stride] = lines;
@@ -28,7 +46,7 @@ void convert_lines(const Stored* values, Lines lines, Out* __restrict out) {
     }
     // The processor's own prefetcher is slow to follow a jump to the next line.
     if (length < kPrefetchDistance<Stored>) prefetch(in, ahead, length);
-    for (Index i = 0; i < length; ++i) out[i] = static_cast<Out>(in[i]);
+    for (Index i = 0; i < length; ++i) out[i] = converted_to<Out>(in[i]);
   }
 }
 
