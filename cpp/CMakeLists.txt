@@ -40,11 +40,13 @@ set(core_sources
   src/gaussian/statistics.cpp
   src/gaussian/subsample.cpp
   src/gaussian/variational.cpp
+  src/kmeans/centre_bounds.cpp
   src/kmeans/cluster_sums.cpp
   src/kmeans/cluster_tally.cpp
   src/kmeans/fit.cpp
   src/kmeans/intervals.cpp
   src/kmeans/labelled_rows.cpp
+  src/kmeans/lattice.cpp
   src/kmeans/lloyd.cpp
   src/kmeans/nearest.cpp
   src/kmeans/neighbourhoods.cpp
@@ -56,6 +58,7 @@ set(core_sources
   src/kmeans/seeding.cpp
   src/kmeans/short_products.cpp
   src/kmeans/sorted_rows.cpp
+  src/kmeans/transfers.cpp
   src/missing/completed_strip.cpp
   src/missing/completing_pass.cpp
   src/missing/diagonal_pass.cpp

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from support import assert_same_bits, column, lloyd, overlapping, some_rows
+from support import assert_same_bits, column, fit_unfinished, lloyd, overlapping, some_rows
 
 
 @pytest.mark.usefixtures("instruction_set")
@@ -80,3 +80,45 @@ def test_seeding_tells_apart_groups_that_float32_could_not(far):
     for seed in range(5):
         model = lloyd(20, max_iter=1, random_state=seed, order="mean").fit(X)
         assert_array_equal(model.labels_, groups)
+
+
+def first_inertia(X, n_clusters, weights=None):
+    """That of the seeds themselves."""
+    return fit_unfinished(lloyd(n_clusters, max_iter=1), X, weights).inertia_history_[0]
+
+
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("n_features", [16, 17, 40, 130, 300])
+@pytest.mark.parametrize("n_groups", [16, 410])
+@pytest.mark.parametrize("spread", [0.02, 1e-4], ids=["coarse", "too tight for 16 bits"])
+def test_seeding_of_long_rows_finds_every_group(n_features, n_groups, spread, dtype):
+    rng = np.random.default_rng(0)
+    groups = rng.permutation(np.repeat(np.arange(n_groups), 3))
+    X = rng.standard_normal((n_groups, n_features))[groups]
+    X = (X + spread * rng.standard_normal(X.shape)).astype(dtype)
+    labels = fit_unfinished(lloyd(n_groups, max_iter=1), X).labels_
+    assert len(set(zip(groups, labels, strict=True))) == len(set(labels)) == n_groups
+
+
+def test_seeds_of_long_rows_are_the_same_in_every_build_and_form(instruction_set, monkeypatch):
+    X = overlapping(700, 50, 5, np.float32)
+    forms = [X, np.asfortranarray(X), X.astype(np.float64)]
+    inertias = [first_inertia(rows, 20) for rows in forms]
+    monkeypatch.undo()
+    assert inertias == pytest.approx([first_inertia(X, 20)] * len(forms), rel=1e-6)
+
+
+@pytest.mark.usefixtures("instruction_set")
+def test_far_rows_without_weight_do_not_change_the_seeds():
+    X = overlapping(700, 50, 5)
+    weights = np.repeat([1.0, 0.0], [700, 30])
+    padded = np.vstack([X, 1e9 * X[:30]])
+    assert first_inertia(padded, 20, weights) == pytest.approx(first_inertia(X, 20), rel=1e-12)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_seeding_of_long_rows_names_a_bad_value(bad, dtype):
+    X = overlapping(700, 50, 5, dtype)
+    X[333, 7] = bad
+    with pytest.raises(ValueError, match=r"NaN|inf"):
+        lloyd(20).fit(X)

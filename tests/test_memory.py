@@ -1,4 +1,4 @@
-"""A fit makes no copy of the data, and nothing of size rows times components."""
+"""A fit makes no copy of the data, and keeps little for each row."""
 
 import pytest
 
@@ -6,10 +6,8 @@ from support import HAS_PROC, run_code
 
 pytestmark = pytest.mark.skipif(not HAS_PROC, reason="reads the peak memory from /proc")
 
-N_SAMPLES = 2_000_000
 
-
-def added_bytes_per_row(call, n_features, dtype):
+def added_bytes_per_row(call, n_features, dtype, n_samples=2_000_000):
     """How far a call raises the peak memory of a new process. Each thread has its own scratch."""
     code = f"""
         import re, warnings
@@ -26,7 +24,7 @@ def added_bytes_per_row(call, n_features, dtype):
             )
 
         warnings.simplefilter("ignore", ConvergenceWarning)
-        rows = np.random.default_rng(0).random(({N_SAMPLES}, {n_features}), dtype="{dtype}")
+        rows = np.random.default_rng(0).random(({n_samples}, {n_features}), dtype="{dtype}")
         rows[::2] += 10
         given = Mixture(np.full(64, 1 / 64), rows[:64], [np.eye({n_features})] * 64)
         call = lambda X: {call}
@@ -35,7 +33,7 @@ def added_bytes_per_row(call, n_features, dtype):
         call(rows)
         print(peak() - before)
         """
-    return int(run_code(code, OMP_NUM_THREADS="2")) / N_SAMPLES
+    return int(run_code(code, OMP_NUM_THREADS="2")) / n_samples
 
 
 def test_the_measurement_sees_a_copy():
@@ -74,11 +72,19 @@ def test_kmeans_reads_fortran_order_in_place():
         (8, "float64", "", 16),
         (8, "float32", "init='random', n_init=4, order='mean'", 16),
         (40, "float32", "", 40),
+        (20, "float64", "", 40),
     ],
 )
 def test_kmeans(n_features, dtype, arguments, limit):
     call = f"KMeans(50, max_iter=4, random_state=0, {arguments}).fit(X)"
     assert added_bytes_per_row(call, n_features, dtype) <= limit
+
+
+@pytest.mark.parametrize(("dtype", "quarter"), [("float32", 200), ("float64", 400)])
+def test_kmeans_on_long_rows_keeps_within_a_quarter_of_their_size(dtype, quarter):
+    # Without the two far groups, which would make a lattice too coarse to be used.
+    call = "KMeans(200, max_iter=2, random_state=0).fit(np.remainder(X, 1, out=X))"
+    assert added_bytes_per_row(call, 200, dtype, n_samples=300_000) <= quarter
 
 
 def test_memory_is_flat_over_100_000_fits():

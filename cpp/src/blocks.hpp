@@ -50,6 +50,10 @@ class Blocks {
 
   [[nodiscard]] Index size() const { return ceil_div(n_samples_, rows_); }
 
+  [[nodiscard]] RowRange range(Index block) const {
+    return {block * rows_, std::min(rows_, n_samples_ - block * rows_)};
+  }
+
   /// Calls visit(range) on every block.
   template <class Visit>
   void for_each(const Team& team, const Visit& visit) const {
@@ -83,10 +87,6 @@ class Blocks {
   }
 
  private:
-  [[nodiscard]] RowRange range(Index block) const {
-    return {block * rows_, std::min(rows_, n_samples_ - block * rows_)};
-  }
-
   /// How many partial results are held at once.
   [[nodiscard]] Index slots_for(const Team& team, Index stride) const {
     if (size() == 1 || team.size() == 1) return 1;

@@ -155,6 +155,8 @@ int main() {  // NOLINT(bugprone-exception-escape): an exception is a failure to
       check_kmeans<float>(d, n_clusters);
     }
   }
+  check_kmeans<double>(330, 70);
+  check_kmeans<float>(330, 70);
   std::printf("%s: %d of %d checks failed\n", configuration().instruction_set.c_str(), n_failures,
               n_checks);
   return n_failures == 0 ? 0 : 1;

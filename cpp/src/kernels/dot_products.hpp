@@ -111,31 +111,56 @@ GMMFAST_INLINE Vec<float> add_byte_products(Vec<float> sums,
   return sums;
 }
 
-/// The same for two products of signed 16-bit integers in each lane.
-GMMFAST_INLINE Vec<float> add_short_products(Vec<float> sums, [[maybe_unused]] Vec<float> a,
-                                             [[maybe_unused]] Vec<float> b) {
+/// The same for two products of signed 16-bit integers in each lane, on any processor.
+GMMFAST_INLINE Vec<float> add_short_pairs(Vec<float> sums, Vec<float> a, Vec<float> b) {
+  // With intrinsics, GCC copies the sums between their two types and runs out of registers.
+#if defined(__AVX2__)
+  Vec<float> products;
+  asm("vpmaddwd %2, %3, %1; vpaddd %1, %0, %0" : "+v"(sums), "=&v"(products) : "vm"(a), "v"(b));
+  return sums;
+#elif defined(__SSE2__)
+  asm("pmaddwd %2, %1; paddd %1, %0" : "+x"(sums), "+x"(a) : "x"(b));
+  return sums;
+#else
+  const auto product = [&](unsigned shift) {
+    const auto half = [=](Vec<float> word) {
+      return std::bit_cast<IntVec<float>>(std::bit_cast<Words>(word) << shift) >> 16;
+    };
+    return std::bit_cast<Words>(half(a) * half(b));
+  };
+  return std::bit_cast<Vec<float>>(std::bit_cast<Words>(sums) + product(16) + product(0));
+#endif
+}
+
+/// add_short_pairs at its fastest, where has_short_products().
+GMMFAST_INLINE Vec<float> add_short_products(Vec<float> sums, Vec<float> a, Vec<float> b) {
 #ifdef __AVX512F__
   asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
-#elif defined(__AVX2__)
-  // With intrinsics, GCC copies the sums between their two types and runs out of registers.
-  Vec<float> products;
-  asm("vpmaddwd %2, %3, %1; vpaddd %1, %0, %0" : "+x"(sums), "=&x"(products) : "xm"(a), "x"(b));
-#endif
   return sums;
+#else
+  return add_short_pairs(sums, a, b);
+#endif
 }
 
 /// Vectors are scaled to this length for 16-bit products, so that no entry or sum can overflow.
 inline constexpr float kShortLength = 32'000;
 
+/// Adding this rounds a float to an integer and leaves that in the low bits.
+inline constexpr float kIntegerShifter = 0x1.8p23F;
+
 /// Scales two values, rounds them, and packs them into the bits of one.
 template <class Bits, class Real>
 GMMFAST_INLINE Real to_short_pairs(Real low, Real high, Real scale) {
-  // Adding this rounds a float to an integer and leaves that in the low bits.
-  constexpr float kShifter = 0x1.8p23F;
   const auto rounded = [&](Real value) {
-    return std::bit_cast<Bits>(mul_add(value, scale, Real{} + kShifter));
+    return std::bit_cast<Bits>(mul_add(value, scale, Real{} + kIntegerShifter));
   };
   return std::bit_cast<Real>((rounded(low) & 0xFFFFU) | (rounded(high) << 16U));
+}
+
+/// How far to_short_pairs moves each scaled value.
+GMMFAST_INLINE Vec<float> short_rounding_error(Vec<float> values, Vec<float> scale) {
+  const Vec<float> shifted = mul_add(values, scale, Vec<float>{} + kIntegerShifter);
+  return mul_subtract_from(values, scale, shifted - kIntegerShifter);
 }
 
 /// Integer sums with these values, rounded towards zero.

@@ -53,10 +53,9 @@ GMMFAST_INLINE Index list_where(Position first, Position end, const A& a, Compar
                                  };
   Index count = 0;
   for (; first + kLanes<float> <= end; first += kLanes<float>) {
-    const Vec<float> failed = compare_lanes(std::make_integer_sequence<int, kLanes<float>>{})
-                                  ? Vec<float>{}
-                                  : broadcast(1.0F);
-    count += list_lanes<float>(lanes_not_above(failed, Vec<float>{}), first, positions + count);
+    const unsigned lanes =
+        lanes_where(compare_lanes(std::make_integer_sequence<int, kLanes<float>>{}));
+    count += list_lanes<float>(lanes, first, positions + count);
   }
   for (; first < end; ++first) {
     positions[count] = first;

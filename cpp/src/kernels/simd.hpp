@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <type_traits>
 #include <utility>
 
@@ -122,30 +123,36 @@ GMMFAST_INLINE auto sum_lanes(V a) {
   return Eigen::internal::predux(a);
 }
 
-/// Given a vector's worth of vectors, lane i of the result is the sum of the lanes of vectors[i].
+/// Given a vector's worth of vectors, lane i of the result combines the lanes of vectors[i].
 /// It can go in two stages: a smaller `Count` folds that many into one, and a later call with
 /// that number as `Folded` takes the results.
-template <class T, int Count = kLanes<T>, int Folded = 1>
-GMMFAST_INLINE Vec<T> sum_lanes_of_each(const Vec<T>* vectors) {
+template <int Count, int Folded = 1, class V, class Combine>
+GMMFAST_INLINE V fold_lanes_of_each(const V* vectors, const Combine& combine) {
   if constexpr (Count == Folded) {
     return *vectors;
   } else {
     // Shuffles across 128-bit blocks are slow unless they move whole blocks. So neighbouring lanes
-    // are added within each block first, and then neighbouring blocks.
-    constexpr int kBlock = 16 / sizeof(T);
+    // are combined within each block first, and then neighbouring blocks.
+    constexpr int kAllLanes = sizeof(V) / sizeof(V{}[0]);
+    constexpr int kBlock = 16 / sizeof(V{}[0]);
     constexpr int kItem = Count <= kBlock ? 1 : kBlock;
-    constexpr int kSpan = Count <= kBlock ? kBlock : kLanes<T>;
-    const Vec<T> a = sum_lanes_of_each<T, Count / 2, Folded>(vectors);
-    const Vec<T> b = sum_lanes_of_each<T, Count / 2, Folded>(vectors + Count / 2 / Folded);
+    constexpr int kSpan = Count <= kBlock ? kBlock : kAllLanes;
+    const V a = fold_lanes_of_each<Count / 2, Folded>(vectors, combine);
+    const V b = fold_lanes_of_each<Count / 2, Folded>(vectors + Count / 2 / Folded, combine);
     const auto every_other =
         [&]<int... I>(int skip, std::integer_sequence<int, I...>) __attribute__((always_inline)) {
-          return Vec<T>{(I % kSpan < kSpan / 2
-                             ? a
-                             : b)[I / kSpan * kSpan + I % (kSpan / 2) * 2 - I % kItem + skip]...};
+          return V{(I % kSpan < kSpan / 2
+                        ? a
+                        : b)[I / kSpan * kSpan + I % (kSpan / 2) * 2 - I % kItem + skip]...};
         };
-    constexpr auto kAll = std::make_integer_sequence<int, kLanes<T>>{};
-    return every_other(0, kAll) + every_other(kItem, kAll);
+    constexpr auto kAll = std::make_integer_sequence<int, kAllLanes>{};
+    return combine(every_other(0, kAll), every_other(kItem, kAll));
   }
+}
+
+template <class T, int Count = kLanes<T>, int Folded = 1>
+GMMFAST_INLINE Vec<T> sum_lanes_of_each(const Vec<T>* vectors) {
+  return fold_lanes_of_each<Count, Folded>(vectors, std::plus<>{});
 }
 
 template <class V>
@@ -173,6 +180,15 @@ GMMFAST_INLINE unsigned lanes_not_above(V a, V b) {
   unsigned bits = 0;
   for (unsigned i = 0; i < sizeof(a) / sizeof(a[0]); ++i) bits |= unsigned{!(a[i] > b[i])} << i;
   return bits;
+#endif
+}
+
+/// Bit i is set if a comparison held in lane i.
+GMMFAST_INLINE unsigned lanes_where(IntVec<float> held) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  return _mm256_movemask_ps(__m256(held));
+#else
+  return lanes_not_above(held ? Vec<float>{} : broadcast(1.0F), Vec<float>{});
 #endif
 }
 

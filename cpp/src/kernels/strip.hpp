@@ -198,6 +198,12 @@ struct RowSelection {
     start = std::min(start, count - 1);
     return {first + start, std::min(size, count - start), listed};
   }
+
+  /// The rows likely to be wanted after part(start, size). They need not exist, unless listed.
+  [[nodiscard]] RowSelection after(Index start, Index size) const {
+    return {first + start + size, listed != nullptr ? std::min(size, count - start - size) : size,
+            listed};
+  }
 };
 
 /// Like ReadAhead, for rows that need not be consecutive.
@@ -226,10 +232,10 @@ class UpcomingRows {
   /// Fetches at once what would be left after this many steps, unless the rows are so long that
   /// the processor would drop the requests.
   void catch_up(Index n_steps) {
-    const Index steps_per_row = ceil_div(row_bytes_ + kCacheLine / 2, 2 * kCacheLine);
-    while (steps_per_row <= 2 && selection_.count * steps_per_row > n_steps) step();
+    while (steps_per_row() <= 2 && steps_left() > n_steps) step();
   }
 
+  [[nodiscard]] Index steps_left() const { return selection_.count * steps_per_row(); }
   [[nodiscard]] bool any() const { return selection_.count > 0; }
 
   /// Fetches the next two cache lines, if any() are left.
@@ -245,11 +251,32 @@ class UpcomingRows {
  private:
   static constexpr Index kShortBytes = kCacheLine / 2;
 
+  [[nodiscard]] Index steps_per_row() const {
+    return ceil_div(row_bytes_ + kCacheLine / 2, 2 * kCacheLine);
+  }
+
   const char* data_ = nullptr;
   Index stride_ = 0;
   Index row_bytes_ = 0;
   RowSelection selection_;
   Index done_ = 0;
+};
+
+/// UpcomingRows spread evenly over a number of steps, so that the memory is never idle or swamped.
+class PacedRows {
+ public:
+  PacedRows(const Rows& rows, RowSelection selection, Index n_steps)
+      : rows_(rows, selection), n_fetches_(rows_.steps_left()), n_steps_(n_steps) {}
+
+  GMMFAST_INLINE void step(Index count = 1) {
+    for (owed_ += count * n_fetches_; owed_ > 0 && rows_.any(); owed_ -= n_steps_) rows_.step();
+  }
+
+ private:
+  UpcomingRows rows_;
+  Index n_fetches_;
+  Index n_steps_;
+  Index owed_ = 0;
 };
 
 /// Packs one strip of rows, less `origin`.

@@ -30,6 +30,12 @@ double ClusterSums::inertia(Index k, const double* point) const {
   return std::max(get(k, kSquares) + correction, 0.0);
 }
 
+double ClusterSums::inertia(std::span<const double> centres) const {
+  double total = 0;
+  for (Index k = 0; k < n_clusters(); ++k) total += inertia(k, &centres[k * n_features_]);
+  return total;
+}
+
 bool ClusterSums::is_worn(Index k) const {
   constexpr double kLimit = 1000;
   if (is_empty(k)) return false;

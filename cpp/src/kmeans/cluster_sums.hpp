@@ -64,6 +64,8 @@ class ClusterSums {
   void write_mean(Index k, double* mean) const;
   /// The weighted sum of squared distances from cluster k's rows to `point`.
   [[nodiscard]] double inertia(Index k, const double* point) const;
+  /// The same over all clusters, each to its own centre.
+  [[nodiscard]] double inertia(std::span<const double> centres) const;
   /// Whether cancellation may have cost cluster k more than three digits.
   [[nodiscard]] bool is_worn(Index k) const;
   /// The mean over the features of the variance of all rows.

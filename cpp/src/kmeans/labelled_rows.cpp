@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "kernels/lane_lists.hpp"
@@ -37,7 +38,7 @@ LabelledRows::LabelledRows(const Dataset& rows, Index n_clusters, Label* labels,
 void LabelledRows::record_drift(std::span<const double> centres) {
   const Index n_features = rows_->n_features;
   const Rows view = Rows::contiguous(centres.data(), n_clusters_, n_features);
-  if (assigned_) {
+  if (n_passes_ > 0) {
     std::vector<double> shifts(n_clusters_);
     double largest = 0;
     double runner_up = 0;
@@ -58,28 +59,71 @@ void LabelledRows::record_drift(std::span<const double> centres) {
   last_centres_.assign(centres.begin(), centres.end());
 }
 
+void LabelledRows::update_centre_bounds(std::span<const double> centres, const ClusterSums& sums) {
+  // The first pass gives the labels and the inertia that they need.
+  if (n_passes_ == 1 && bounded_ && CentreBounds::may_pay(*rows_, n_clusters_)) {
+    const double mean_square = sums.inertia(centres) / (rows_->total_weight * per_weight_unit_);
+    centre_bounds_ = CentreBounds::make(*rows_, centres, std::sqrt(mean_square), team_);
+  }
+  if (centre_bounds_ && !centre_bounds_->move_to(centres)) centre_bounds_.reset();
+}
+
 bool LabelledRows::reassign(std::span<const double> centres, ClusterSums& sums) {
   if (bounded_) record_drift(centres);
-  const NearestCentres nearest(centres, *rows_, team_);
-  const bool local = assigned_ && bounded_ && nearest.prepare(neighbourhoods_, team_);
-  std::atomic<bool> any_moved = !assigned_;
-  blocks_.sum(team_, sums.records(), [&](RowRange block, double* records) {
-    Index n_moved = 0;
-    if (!assigned_) {
-      assign_first(nearest, block, sums, records);
-    } else if (local && neighbourhoods_.are_paying()) {
-      n_moved = reassign_by_neighbourhood(nearest, block, sums, records);
+  update_centre_bounds(centres, sums);
+  const Index n_covered = centre_bounds_ ? centre_bounds_->n_rows() : 0;
+  const Finder by_bounds = [&](RowSelection selection, Label* found, double* leads) {
+    centre_bounds_->find(selection, labels_, found, leads);
+  };
+  std::optional<NearestCentres> nearest;
+  if (n_covered < rows_->n_samples) nearest.emplace(centres, *rows_, team_);
+  const Finder by_screen = [&](RowSelection selection, Label* found, double* leads) {
+    nearest->find(selection, found, leads);
+  };
+  if (n_passes_++ == 0) {
+    blocks_.sum(team_, sums.records(), [&](RowRange block, double* records) {
+      assign_first(by_screen, block, sums, records);
+    });
+    return true;
+  }
+
+  const bool local = bounded_ && nearest && nearest->prepare(neighbourhoods_, team_);
+  return transfer_all(sums, local, [&](RowRange block, Transfers& transfers) {
+    const RowRange covered{block.first, std::clamp<Index>(n_covered - block.first, 0, block.count)};
+    const RowRange rest{covered.end(), block.count - covered.count};
+    reassign_unsafe(by_bounds, covered, transfers);
+    if (local && neighbourhoods_.are_paying()) {
+      reassign_by_neighbourhood(*nearest, rest, transfers);
     } else if (bounded_) {
-      n_moved = reassign_unsafe(nearest, block, sums, records);
+      reassign_unsafe(by_screen, rest, transfers);
     } else {
-      block.in_pieces(NearestCentres::kBatch, [&](RowRange batch) {
-        n_moved += reassign_rows(nearest, {batch.first, batch.count}, sums, records);
+      rest.in_pieces(NearestCentres::kBatch, [&](RowRange batch) {
+        reassign_rows(by_screen, {batch.first, batch.count}, transfers);
       });
     }
-    if (n_moved > 0) any_moved.store(true, std::memory_order_relaxed);
   });
-  assigned_ = true;
-  return any_moved;
+}
+
+template <class Visit>
+bool LabelledRows::transfer_all(ClusterSums& sums, bool in_large_blocks, const Visit& visit) {
+  if (!Transfers::listing_pays(*rows_, n_clusters_)) {
+    std::atomic<bool> any = false;
+    blocks_.sum(team_, sums.records(), [&](RowRange block, double* records) {
+      Transfers transfers(*rows_, sums, block.first, records);
+      visit(block, transfers);
+      if (transfers.any()) any.store(true, std::memory_order_relaxed);
+    });
+    return any;
+  }
+  const Blocks blocks = in_large_blocks
+                            ? blocks_
+                            : Blocks(rows_->n_samples, nearest_cycles(n_clusters_, *rows_),
+                                     kStripRows<float>, 2 * NearestCentres::kBatch);
+  std::vector<Transfers> lists;
+  for (Index i = 0; i < blocks.size(); ++i) lists.emplace_back(*rows_, sums, blocks.range(i).first);
+  team_.for_each_by_stretch(blocks.size(), [&](Index i) { visit(blocks.range(i), lists[i]); });
+  Transfers::apply(lists, labels_, sums, team_);
+  return std::ranges::any_of(lists, &Transfers::any);
 }
 
 Index LabelledRows::list_unsafe(RowRange range, Index* unsafe) const {
@@ -91,8 +135,8 @@ Index LabelledRows::list_unsafe(RowRange range, Index* unsafe) const {
       [=](Index row) { return drift[labels[row]]; }, unsafe);
 }
 
-Index LabelledRows::reassign_by_neighbourhood(const NearestCentres& nearest, RowRange block,
-                                              const ClusterSums& sums, double* records) {
+void LabelledRows::reassign_by_neighbourhood(const NearestCentres& nearest, RowRange block,
+                                             Transfers& transfers) {
   constexpr Index kBatch = NearestCentres::kBatch;
   thread_local Buffer<Index> row_buffer;
   thread_local Buffer<std::int32_t> position_buffer;
@@ -103,49 +147,47 @@ Index LabelledRows::reassign_by_neighbourhood(const NearestCentres& nearest, Row
   const RowRange all{0, list_unsafe(block, unsafe)};
   neighbourhoods_.group(std::span(unsafe, all.count), labels_, positions);
   Neighbourhoods::Work work;
+  const Finder nearby = [&](RowSelection selection, Label* labels, double* leads) {
+    nearest.find(selection, labels, leads, {&neighbourhoods_, labels_, &work});
+  };
   all.in_pieces(kBatch, [&](RowRange batch) {
     Index rows[kBatch];
     Label labels[kBatch];
     for (Index i = 0; i < batch.count; ++i) rows[i] = unsafe[positions[batch.first + i]];
-    find_nearest(nearest, {0, batch.count, rows}, labels, {&neighbourhoods_, labels_, &work});
+    find_nearest(nearby, {0, batch.count, rows}, labels);
     for (Index i = 0; i < batch.count; ++i) found[positions[batch.first + i]] = labels[i];
   });
   neighbourhoods_.record(work);
   // In the rows' own order, so that the sums' rounding does not depend on the route.
-  Index n_moved = 0;
   all.in_pieces(kBatch, [&](RowRange batch) {
-    n_moved += move_rows({batch.first, batch.count, unsafe}, found + batch.first, sums, records);
+    move_rows({batch.first, batch.count, unsafe}, found + batch.first, transfers);
   });
-  return n_moved;
 }
 
-Index LabelledRows::reassign_unsafe(const NearestCentres& nearest, RowRange block,
-                                    const ClusterSums& sums, double* records) {
+void LabelledRows::reassign_unsafe(const Finder& find, RowRange block, Transfers& transfers) {
   constexpr Index kBatch = NearestCentres::kBatch;
   Index unsafe[2 * kBatch];
   Index count = 0;
-  Index n_moved = 0;
   block.in_pieces(kBatch, [&](RowRange batch) {
     const Index end = count + list_unsafe(batch, unsafe + count);
     // Gathering rows costs enough more than reading them all that few exceptions are not worth it.
     if (8 * (end - count) > 7 * batch.count) {
-      n_moved += reassign_rows(nearest, {0, std::exchange(count, 0), unsafe}, sums, records);
-      n_moved += reassign_rows(nearest, {batch.first, batch.count}, sums, records);
+      reassign_rows(find, {0, std::exchange(count, 0), unsafe}, transfers);
+      reassign_rows(find, {batch.first, batch.count}, transfers);
       return;
     }
     count = end;
     if (count < kBatch) return;
-    n_moved += reassign_rows(nearest, {0, kBatch, unsafe}, sums, records);
+    reassign_rows(find, {0, kBatch, unsafe}, transfers);
     count -= kBatch;
     std::copy_n(unsafe + kBatch, count, unsafe);
   });
-  return n_moved + reassign_rows(nearest, {0, count, unsafe}, sums, records);
+  reassign_rows(find, {0, count, unsafe}, transfers);
 }
 
-void LabelledRows::find_nearest(const NearestCentres& nearest, RowSelection selection, Label* found,
-                                Hints hints) {
+void LabelledRows::find_nearest(const Finder& find, RowSelection selection, Label* found) {
   double leads[NearestCentres::kBatch];
-  nearest.find(selection, found, bounded_ ? leads : nullptr, hints);
+  find(selection, found, bounded_ ? leads : nullptr);
   if (!bounded_) return;
   float* safe_until = safe_until_.data();
   const double* drift = drift_.data();
@@ -156,45 +198,36 @@ void LabelledRows::find_nearest(const NearestCentres& nearest, RowSelection sele
   }
 }
 
-void LabelledRows::assign_first(const NearestCentres& nearest, RowRange block,
-                                const ClusterSums& sums, double* records) {
+void LabelledRows::assign_first(const Finder& find, RowRange block, const ClusterSums& sums,
+                                double* records) {
   ClusterTally tally(*rows_, sums);
   block.in_pieces(NearestCentres::kBatch, [&](RowRange batch) {
     Label found[NearestCentres::kBatch];
-    find_nearest(nearest, {batch.first, batch.count}, found);
+    find_nearest(find, {batch.first, batch.count}, found);
     std::copy_n(found, batch.count, labels_ + batch.first);
     tally.add(batch, found);
   });
   tally.write(records);
 }
 
-Index LabelledRows::reassign_rows(const NearestCentres& nearest, RowSelection selection,
-                                  const ClusterSums& sums, double* records) {
+void LabelledRows::reassign_rows(const Finder& find, RowSelection selection, Transfers& transfers) {
+  if (selection.count == 0) return;
   Label found[NearestCentres::kBatch];
-  find_nearest(nearest, selection, found);
-  return move_rows(selection, found, sums, records);
+  find_nearest(find, selection, found);
+  move_rows(selection, found, transfers);
 }
 
-Index LabelledRows::move_rows(RowSelection selection, const Label* found, const ClusterSums& sums,
-                              double* records) {
+void LabelledRows::move_rows(RowSelection selection, const Label* found, Transfers& transfers) {
   // Listing the movers first keeps an unpredictable branch out of the loop over all rows.
   int movers[NearestCentres::kBatch];
   Label* labels = labels_;
   const Index n_movers = list_where(
       0, static_cast<int>(selection.count), [=](int i) { return found[i]; }, std::not_equal_to<>{},
       [=](int i) { return labels[selection[i]]; }, movers);
-  const Rows rows = *rows_;
-  Index n_moved = 0;
   for (const int i : std::span(movers, n_movers)) {
     const Index row = selection[i];
-    if (const double row_weight = weight(row); row_weight > 0) {
-      sums.transfer_row(rows, row, row_weight, labels[row], -1, records);
-      sums.transfer_row(rows, row, row_weight, found[i], 1, records);
-      ++n_moved;
-    }
-    labels[row] = found[i];
+    transfers.add(row, std::exchange(labels[row], found[i]), found[i]);
   }
-  return n_moved;
 }
 
 void LabelledRows::recount(const std::vector<char>& marked, ClusterSums& sums) const {

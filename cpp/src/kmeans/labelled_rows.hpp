@@ -1,8 +1,13 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+
 #include "blocks.hpp"
+#include "kmeans/centre_bounds.hpp"
 #include "kmeans/nearest.hpp"
 #include "kmeans/partition.hpp"
+#include "kmeans/transfers.hpp"
 
 namespace gmmfast {
 
@@ -10,7 +15,7 @@ namespace gmmfast {
 ///
 /// Where finding a nearest centre is dear, each row also keeps one number: how far the centres may
 /// drift before another could overtake its own (Hamerly's bounds, folded into one). Rows that are
-/// safe are not even read.
+/// safe are not even read. Long rows that are not safe may have CentreBounds to fall back on.
 class LabelledRows final : public Partition {
  public:
   /// Works in `labels`, which holds the assignment after each `reassign`.
@@ -23,24 +28,25 @@ class LabelledRows final : public Partition {
   [[nodiscard]] const Dataset& rows() const override { return *rows_; }
 
  private:
+  /// Does what NearestCentres::find does.
+  using Finder = std::function<void(RowSelection, Label* labels, double* leads)>;
+
   void record_drift(std::span<const double> centres);
+  void update_centre_bounds(std::span<const double> centres, const ClusterSums& sums);
+  /// Calls visit(block, transfers) on blocks of all rows, and returns whether any row moved.
+  template <class Visit>
+  bool transfer_all(ClusterSums& sums, bool in_large_blocks, const Visit& visit);
   /// Writes the rows' nearest centres, and renews their bounds.
-  void find_nearest(const NearestCentres& nearest, RowSelection selection, Label* found,
-                    Hints hints = {});
-  void assign_first(const NearestCentres& nearest, RowRange block, const ClusterSums& sums,
-                    double* records);
-  /// Returns how many rows of positive weight moved.
-  Index reassign_rows(const NearestCentres& nearest, RowSelection selection,
-                      const ClusterSums& sums, double* records);
-  Index reassign_unsafe(const NearestCentres& nearest, RowRange block, const ClusterSums& sums,
-                        double* records);
+  void find_nearest(const Finder& find, RowSelection selection, Label* found);
+  void assign_first(const Finder& find, RowRange block, const ClusterSums& sums, double* records);
+  void reassign_rows(const Finder& find, RowSelection selection, Transfers& transfers);
+  void reassign_unsafe(const Finder& find, RowRange block, Transfers& transfers);
   /// The same, visiting rows of nearby clusters together, so that each sees only nearby centres.
-  Index reassign_by_neighbourhood(const NearestCentres& nearest, RowRange block,
-                                  const ClusterSums& sums, double* records);
+  void reassign_by_neighbourhood(const NearestCentres& nearest, RowRange block,
+                                 Transfers& transfers);
   /// Writes the rows whose label may have changed, and returns how many.
   Index list_unsafe(RowRange range, Index* unsafe) const;
-  Index move_rows(RowSelection selection, const Label* found, const ClusterSums& sums,
-                  double* records);
+  void move_rows(RowSelection selection, const Label* found, Transfers& transfers);
   [[nodiscard]] double weight(Index row) const { return rows_->weight(row) * per_weight_unit_; }
 
   const Dataset* rows_;
@@ -49,9 +55,10 @@ class LabelledRows final : public Partition {
   Team team_;
   Blocks blocks_;
   double per_weight_unit_;
-  bool assigned_ = false;
+  Index n_passes_ = 0;
 
   Neighbourhoods neighbourhoods_;
+  std::unique_ptr<CentreBounds> centre_bounds_;
   bool bounded_;
   std::vector<double> last_centres_;
   double per_unit_ = 1;        ///< Scales lengths into float's range.

@@ -81,11 +81,7 @@ void Lloyd::recount_worn() {
 }
 
 double Lloyd::inertia() const {
-  double total = 0;
-  for (Index k = 0; k < sums_.n_clusters(); ++k) {
-    total += sums_.inertia(k, &centres_[k * rows_->n_features]);
-  }
-  total *= rows_->weight_unit;
+  const double total = sums_.inertia(centres_) * rows_->weight_unit;
   if (!std::isfinite(total)) rows_->reject_non_finite();
   return total;
 }

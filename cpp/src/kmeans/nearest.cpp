@@ -66,12 +66,8 @@ void NearestCentres::find(const Dataset& source, RowSelection selection, Label* 
       [&]<class Screen>(const Screen& screen) {
         constexpr Index kRows = kStripRows<typename Screen::Real>;
         for (Index i = 0; i < selection.count; i += kRows) {
-          const RowSelection next{
-              selection.first + i + kRows,
-              selection.listed != nullptr ? std::min(kRows, selection.count - i - kRows) : kRows,
-              selection.listed};
-          find_in_strip(screen, source, selection.part(i, kRows), next, hints, labels + i,
-                        leads != nullptr ? leads + i : nullptr);
+          find_in_strip(screen, source, selection.part(i, kRows), selection.after(i, kRows), hints,
+                        labels + i, leads != nullptr ? leads + i : nullptr);
         }
       },
       screen_);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/screening.hpp"
+#include "kmeans/placer.hpp"
 #include "team.hpp"
 
 namespace gmmfast {
@@ -16,29 +17,6 @@ class ProductFrame {
   /// Takes centre k in this frame, padded with zeros, and its squared length. It may overwrite the
   /// centre, and returns a length that the bounds are to assume at least. Calls may be concurrent.
   using Keep = std::function<float(Index k, Vec<float>* centre, float squared_norm)>;
-
-  /// Moves rows into the frame. It is small, so that a loop can keep a copy in registers.
-  struct Placer {
-    const double* origin;
-    const float* origin_as_float;  ///< The same point. Only for float32 rows.
-    double per_unit;
-
-    /// `count` of a contiguous row's features from j on, and then zeros.
-    template <class Stored>
-    GMMFAST_INLINE Vec<float> operator()(const Stored* row, Index j, int count) const {
-      if constexpr (std::is_same_v<Stored, float>) {
-        return load_first<float>(row + j, count) - load_first<float>(origin_as_float + j, count);
-      } else {
-        const auto half = [&](int first) __attribute__((always_inline)) {
-          const int n = std::clamp(count - first, 0, kLanes<double>);
-          return (load_first<double>(row + j + first, n) -
-                  load_first<double>(origin + j + first, n)) *
-                 per_unit;
-        };
-        return narrow(half(0), half(kLanes<double>));
-      }
-    }
-  };
 
   /// Covers the rounding in the bounds' own arithmetic.
   static constexpr float kSafety = 1.01F;

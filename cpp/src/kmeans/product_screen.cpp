@@ -74,7 +74,7 @@ float ProductScreen::keep_centre(Index k, Vec<float>* vectors, float squared_nor
 }
 
 void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x) const {
-  const ProductFrame::Placer place = frame_.placer();
+  const Placer place = frame_.placer();
   if (rows.precision == Precision::float32) {
     pack_selection(rows, strip, place.origin_as_float, x);
     return;
@@ -246,8 +246,7 @@ void ProductScreen::screen_floats(const Packed& packed, UpcomingRows next, Colum
 void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
                                  Screening<float>& result) const {
   const auto& [x, squared_norms, largest] = packed;
-  // Adding this rounds a float to an integer and leaves that, plus the offset, in the low byte.
-  constexpr float kShifter = 0x1.8p23F + kByteOffset;
+  constexpr float kShifter = kIntegerShifter + kByteOffset;
   thread_local Buffer<Column<float>> buffer;
   Column<float>* words = buffer.reserve(n_words_);
   Column<float> steps;

@@ -79,7 +79,7 @@ template <class Stored>
                                                             Vec<float>* x) const {
   // Copies stay in registers.
   UpcomingGroup ahead = shared_ahead;
-  const ProductFrame::Placer place = frame_.placer();
+  const Placer place = frame_.placer();
   const Index n_features = n_features_;
   const Stored* rows[kRowGroup];
   for (int i = 0; i < kRowGroup; ++i) rows[i] = data + offsets[i];

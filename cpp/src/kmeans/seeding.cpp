@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "blocks.hpp"
+#include "kmeans/lattice_candidates.hpp"
 #include "kmeans/points.hpp"
 
 namespace gmmfast {
@@ -33,21 +34,26 @@ Index draw_row(const Dataset& rows, Random& random) {
   return locate(rows.n_samples, target, [&](Index row) { return rows.weights[row]; });
 }
 
+Index trials_for(Index count) {
+  return 3 + static_cast<Index>(1.5 * std::log(static_cast<double>(count)));
+}
+
 /// Each step reads the data once. That pass tries the new candidates, and also brings each row's
 /// distance up to date with the previous step's winner; until then, drawing needs only the winner's
 /// total for each group of rows, and the rows of the one group drawn.
-template <class T>
+template <class T, class Candidates>
 class GreedySeeder {
  public:
-  GreedySeeder(const Dataset& rows, bool sorted, Index count, const Team& team)
+  GreedySeeder(const Dataset& rows, bool sorted, Index count, Index n_trials, Candidates points,
+               const Team& team)
       : rows_(rows),
         sorted_(sorted),
         team_(team),
         count_(count),
-        n_trials_(3 + static_cast<Index>(1.5 * std::log(static_cast<double>(count)))),
+        n_trials_(n_trials),
         group_rows_(std::clamp<Index>(128 / rows.n_features, 1, kMostGroupStrips) * kStripRows<T>),
         n_groups_(ceil_div(rows.n_samples, group_rows_)),
-        points_(rows.n_features, 1 + n_trials_),
+        points_(std::move(points)),
         potentials_(n_groups_ * n_trials_),
         extents_(n_groups_) {
     for (Index group = 0; sorted && group < n_groups_; ++group) {
@@ -60,33 +66,29 @@ class GreedySeeder {
                 std::numeric_limits<T>::infinity());
   }
 
-  /// Returns nothing if T's range is too small for these rows, or if the inertia falls below
-  /// `least_share` of that about the first.
-  std::vector<Index> run(Index first, Random random, double least_share = 0) {
-    std::vector<Index> chosen;
-    std::vector<Index> candidates = {first};
-    Index winner = first;
-    double least = std::is_same_v<T, float> ? kLeastInFloat : 0;
+  /// Adds to the rows `chosen`, of which there is at least one. It stops short if the inertia
+  /// overflows or falls below `least`, where this arithmetic would bias the draws.
+  void extend(std::vector<Index>& chosen, Random& random, double least) {
     Index trial = 0;
-    while (std::ssize(chosen) < count_) {
-      candidates.insert(candidates.begin(), winner);
-      points_.assign(rows_.gather(candidates));
-      double potential = 0;
-      std::tie(trial, potential) = evaluate(std::ssize(candidates) - 1, trial);
-      if (!std::isfinite(potential)) return {};
-      winner = candidates[1 + trial];
-      chosen.push_back(winner);
-      if (std::ssize(chosen) == count_) break;
-      least = std::max(least, least_share * potential);
-      if (potential < least) return {};
-      points_.assign(rows_.gather({winner}));
-      candidates.clear();
-      for (Index i = 0; i < n_trials_; ++i) {
-        candidates.push_back(potential > 0 ? draw(trial, random.uniform() * potential)
-                                           : draw_row(rows_, random));
+    double potential = 0;
+    for (Index step = 0; std::ssize(chosen) < count_; ++step) {
+      const bool drawn = step == std::ssize(chosen);
+      std::vector<Index> points = {chosen[std::max<Index>(step - 1, 0)]};
+      if (drawn) {
+        if (potential < least) return;
+        assign(points);
+        for (Index i = 0; i < n_trials_; ++i) {
+          points.push_back(potential > 0 ? draw(trial, random.uniform() * potential)
+                                         : draw_row(rows_, random));
+        }
+      } else {
+        points.push_back(chosen[step]);
       }
+      assign(points);
+      std::tie(trial, potential) = evaluate(std::ssize(points) - 1, trial);
+      if (!std::isfinite(potential)) return;
+      if (drawn) chosen.push_back(points[1 + trial]);
     }
-    return chosen;
   }
 
  private:
@@ -98,16 +100,28 @@ class GreedySeeder {
   };
 
   static constexpr Index kMostGroupStrips = 8;
-  static constexpr double kLeastInFloat = 1e-25;
+  static constexpr bool kOnLattice = std::is_same_v<Candidates, LatticeCandidates>;
   static constexpr Index kMostTrials = 36;  // Enough for 2^31 centres.
+
+  void assign(const std::vector<Index>& listed) {
+    if constexpr (kOnLattice) {
+      points_.assign(listed);
+    } else {
+      points_.assign(rows_.gather(listed));
+    }
+  }
 
   /// Whether point k might be nearer to some row of the group than any point so far. With sorted
   /// rows most points are not, and the group is passed over.
   [[nodiscard]] bool reaches(Index k, Index group) const {
-    const Extent& extent = extents_[group];
-    const T gap = std::max({extent.lowest - points_.first_feature(k),
-                            points_.first_feature(k) - extent.highest, T{0}});
-    return !(gap * gap > extent.farthest);
+    if constexpr (kOnLattice) {
+      return true;
+    } else {
+      const Extent& extent = extents_[group];
+      const T gap = std::max({extent.lowest - points_.first_feature(k),
+                              points_.first_feature(k) - extent.highest, T{0}});
+      return !(gap * gap > extent.farthest);
+    }
   }
 
   /// Updates a group's distances with the first point, and packs the rows' weights. Then calls
@@ -115,10 +129,9 @@ class GreedySeeder {
   /// it.
   template <class Report>
   void visit(RowRange group, Column<T>* weights, const Report& report) {
-    const Index index = group.first / group_rows_;
     Column<T>* closest = closest_.data() + group.first / kStripRows<T>;
-    Tile<T> tile = points_.tile(rows_, {group.first, group.count});
-    for (Index strip = 0; strip < tile.n_strips(); ++strip) {
+    const Index n_strips = strips_for<T>(group.count);
+    for (Index strip = 0; strip < n_strips; ++strip) {
       pack_weights(rows_, group.first + strip * kStripRows<T>, group.end(), 1 / rows_.weight_unit,
                    weights[strip]);
     }
@@ -129,35 +142,44 @@ class GreedySeeder {
                          Vec<T> distance) __attribute__((always_inline)) {
       sums[v] = mul_add(lane_min(distance, closest[strip][v]), weights[strip][v], sums[v]);
     };
-    if (!points_.is_narrow()) {
-      Column<T> sums[kMostTrials];
-      std::fill_n(sums, points_.size() - 1, Column<T>{});
-      for (Index strip = 0; strip < tile.n_strips(); ++strip) {
-        points_.measure(tile, strip,
-                        [&](Index k, int v, Vec<T> distance) __attribute__((always_inline)) {
-                          if (k == 0) {
-                            update(strip, v, distance);
-                          } else {
-                            add(sums[k - 1], strip, v, distance);
-                          }
-                        });
+    auto tile = points_.tile(rows_, {group.first, group.count});
+    if constexpr (!kOnLattice) {
+      if (points_.is_narrow()) {
+        visit_by_point(tile, group.first / group_rows_, update, add, report);
+        return;
       }
-      for (Index k = 1; k < points_.size(); ++k) report(k - 1, sums[k - 1].total());
-      return;
     }
-    if (reaches(0, index)) {
+    Column<T> sums[kMostTrials];
+    std::fill_n(sums, points_.size() - 1, Column<T>{});
+    for (Index strip = 0; strip < n_strips; ++strip) {
+      points_.measure(tile, strip,
+                      [&](Index k, int v, Vec<T> distance) __attribute__((always_inline)) {
+                        if (k == 0) {
+                          update(strip, v, distance);
+                        } else {
+                          add(sums[k - 1], strip, v, distance);
+                        }
+                      });
+    }
+    for (Index k = 1; k < points_.size(); ++k) report(k - 1, sums[k - 1].total());
+  }
+
+  template <class Update, class Add, class Report>
+  GMMFAST_INLINE void visit_by_point(Tile<T>& tile, Index group, const Update& update,
+                                     const Add& add, const Report& report) {
+    if (reaches(0, group)) {
       Column<T> farthest{};
       points_.measure_point(
           tile, 0, [&](Index strip, int v, Vec<T> distance) __attribute__((always_inline)) {
             farthest[v] = lane_max(farthest[v], update(strip, v, distance));
           });
       if (sorted_)
-        extents_[index].farthest =
+        extents_[group].farthest =
             max_of_lanes(lane_max(lane_max(farthest[0], farthest[1]), farthest[2]));
     }
     for (Index k = 1; k < points_.size(); ++k) {
       // The first pass has no earlier inertia to keep.
-      if (points_.size() > 2 && !reaches(k, index)) continue;
+      if (points_.size() > 2 && !reaches(k, group)) continue;
       Column<T> sums{};
       points_.measure_point(tile, k,
                             [&](Index strip, int v, Vec<T> distance)
@@ -214,35 +236,41 @@ class GreedySeeder {
   Index n_trials_;
   Index group_rows_;
   Index n_groups_;
-  Points<T> points_;                ///< The last winner, then the candidates.
+  Candidates points_;               ///< The last winner, then the candidates.
   Buffer<Column<T>> closest_;       ///< Each row's squared distance to the nearest row chosen.
   std::vector<double> potentials_;  ///< (n_groups, n_trials) inertia with each candidate.
   std::vector<Extent> extents_;
 };
 
-/// Each centre costs a pass, so a copy of half the size soon pays.
-bool narrow_copy_pays(const Dataset& rows, Index count) {
-  constexpr Index kMostValues = Index{1} << 27;
-  return count >= 16 && rows.n_features >= 16 && rows.n_samples * rows.n_features <= kMostValues;
+/// Chooses rows for as long as a lattice is fine enough for their distances.
+void seed_on_lattice(const Dataset& rows, Index count, std::vector<Index>& chosen, Random& random,
+                     const Team& team) {
+  // Otherwise rounding the rows costs what the cheaper products save.
+  constexpr Index kLeastCount = 16;
+  constexpr Index kLeastFeatures = 16;
+  if (count < kLeastCount || rows.n_features < kLeastFeatures) return;
+  std::optional<Lattice> lattice = Lattice::around(rows.gather(chosen), rows, team);
+  if (!lattice) return;
+  // Rounding adds a sixth of a squared step for each feature, on average: 1 / 6000 of this.
+  const double least_distance = 1000 * static_cast<double>(rows.n_features) /
+                                (LatticeCandidates::kUnit * LatticeCandidates::kUnit);
+  // With the last winner, seven trials fill the lanes of an AVX2 vector. Up to here, that is no
+  // fewer than the usual 2 + ln(count).
+  constexpr Index kMostForOneVector = 403;
+  const Index n_trials = count <= kMostForOneVector ? 7 : trials_for(count);
+  GreedySeeder<float, LatticeCandidates>(rows, false, count, n_trials,
+                                         {rows, *std::move(lattice), team}, team)
+      .extend(chosen, random, least_distance * rows.total_weight / rows.weight_unit);
 }
 
-/// Seeds on the rows' offsets from the first seed, in float32. Returns nothing if the clusters are
-/// so tight that the rounding could bias the draws.
-std::vector<Index> seed_on_narrow_copy(const Dataset& rows, Index count, Index first, Random random,
-                                       const Team& team) {
-  const Index d = rows.n_features;
-  const std::vector<double> origin = rows.gather({first});
-  Buffer<float> buffer;
-  float* values = buffer.reserve(rows.n_samples * d);
-  team.for_each(rows.n_samples, static_cast<double>(d), [&](Index row) {
-    const double* stored = static_cast<const double*>(rows.data) + row * rows.row_stride;
-    for (Index j = 0; j < d; ++j)
-      values[row * d + j] = static_cast<float>(stored[j * rows.column_stride] - origin[j]);
-  });
-  Rows copy = Rows::contiguous(values, rows.n_samples, d);
-  copy.weights = rows.weights;
-  constexpr double kLeastShare = 1e-8;
-  return GreedySeeder<float>(Dataset(copy), false, count, team).run(first, random, kLeastShare);
+template <class T>
+void seed_in(const Dataset& rows, bool sorted, Index count, std::vector<Index>& chosen,
+             Random& random, const Team& team) {
+  if (std::ssize(chosen) == count) return;
+  constexpr double kLeast = std::is_same_v<T, float> ? 1e-25 : 0;
+  const Index n_trials = trials_for(count);
+  GreedySeeder<T, Points<T>>(rows, sorted, count, n_trials, {rows.n_features, 1 + n_trials}, team)
+      .extend(chosen, random, kLeast);
 }
 
 }  // namespace
@@ -268,15 +296,13 @@ std::vector<Index> draw_distinct_rows(const Dataset& rows, Index count, Random r
 
 std::vector<Index> kmeans_plus_plus(const Dataset& rows, Index count, Random random,
                                     const Team& team, bool sorted) {
-  std::vector<Index> chosen;
-  const Index first = draw_row(rows, random);
-  if (rows.precision == Precision::float32) {
-    chosen = GreedySeeder<float>(rows, sorted, count, team).run(first, random);
-  } else if (narrow_copy_pays(rows, count)) {
-    chosen = seed_on_narrow_copy(rows, count, first, random, team);
-  }
-  if (chosen.empty()) chosen = GreedySeeder<double>(rows, sorted, count, team).run(first, random);
-  if (chosen.empty()) rows.reject_non_finite();
+  // Each arithmetic goes on from where a cheaper one had to stop.
+  std::vector<Index> chosen = {draw_row(rows, random)};
+  seed_on_lattice(rows, count, chosen, random, team);
+  if (rows.precision == Precision::float32)
+    seed_in<float>(rows, sorted, count, chosen, random, team);
+  seed_in<double>(rows, sorted, count, chosen, random, team);
+  if (std::ssize(chosen) < count) rows.reject_non_finite();
   return chosen;
 }
 
