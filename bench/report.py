@@ -63,6 +63,7 @@ HARD_FOR_LLOYD = (
     "10000,768,10",
     "5000,1536,20",
 )
+EMBEDDINGS = ("40000,384,150", "15000,1024,300", "8000,1536,100", "60000,256,80")
 LLOYD = "bench.race kmeans --turns 1"
 SECTIONS = {
     "em": Section("EM iteration", f"{EM},onedal"),
@@ -84,6 +85,10 @@ SECTIONS = {
     "kmeans": Section("k-means iterations", "bench.race kmeans --turns 3"),
     "kmeans-random": Section("k-means, random shapes", f"{LLOYD} --random 6 --seed SEED"),
     "kmeans-real": Section("k-means, real data", f"{LLOYD} --real"),
+    "kmeans-embeddings": Section(
+        "k-means, long rows and many clusters",
+        f"{LLOYD} {shapes(f'{shape},lowrank' for shape in EMBEDDINGS)}",
+    ),
     "kmeans-hard": Section(
         "k-means, the weakest shapes found", f"{LLOYD} {shapes(HARD_FOR_LLOYD)}"
     ),

@@ -122,3 +122,15 @@ def test_seeding_of_long_rows_names_a_bad_value(bad, dtype):
     X[333, 7] = bad
     with pytest.raises(ValueError, match=r"NaN|inf"):
         lloyd(20).fit(X)
+
+
+def test_seeding_of_long_rows_seldom_misses_a_group():
+    """Seven trials for each centre, without a second round, miss about twice as many."""
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(100), 30)
+    X = rng.uniform(-10, 10, (100, 16))[groups] + rng.standard_normal((len(groups), 16))
+    n_missed = 0
+    for seed in range(100):
+        labels = fit_unfinished(lloyd(100, max_iter=1, random_state=seed), X).labels_
+        n_missed += 100 - len(set(labels[::30]))
+    assert n_missed < 55

@@ -120,6 +120,7 @@ bool LabelledRows::transfer_all(ClusterSums& sums, bool in_large_blocks, const V
                             : Blocks(rows_->n_samples, nearest_cycles(n_clusters_, *rows_),
                                      kStripRows<float>, 2 * NearestCentres::kBatch);
   std::vector<Transfers> lists;
+  lists.reserve(blocks.size());
   for (Index i = 0; i < blocks.size(); ++i) lists.emplace_back(*rows_, sums, blocks.range(i).first);
   team_.for_each_by_stretch(blocks.size(), [&](Index i) { visit(blocks.range(i), lists[i]); });
   Transfers::apply(lists, labels_, sums, team_);

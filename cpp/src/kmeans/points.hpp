@@ -64,8 +64,8 @@ class Points {
 
  private:
   static constexpr int kNarrow = 4;
-  /// For up to this many points, rows are read without a copy. Sixteen covers the candidates of
-  /// k-means++, and has been timed with AVX2 only.
+  /// For up to this many points, rows are read without a copy. Sixteen has been timed with AVX2
+  /// only.
   static constexpr Index kMostInPlace = kManyRegisters ? kFewComponents : 16;
   Index n_features_;
   bool along_features_;

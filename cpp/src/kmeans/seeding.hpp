@@ -14,8 +14,9 @@ std::vector<Index> draw_distinct_rows(const Dataset& rows, Index count, Random r
 
 /// Greedy k-means++: each step draws 3 + 1.5 ln(count) rows in proportion to their squared
 /// distance from those chosen, and keeps the one that lowers the inertia most. That is half as many
-/// again as is usual, which measurably lowers the final inertia.
-/// It is quicker if it knows that the rows are `sorted` by their first feature.
+/// again as is usual, which measurably lowers the final inertia. Long rows get fewer at first, and
+/// a second round if those gain little. It is quicker if it knows that the rows are `sorted` by
+/// their first feature.
 std::vector<Index> kmeans_plus_plus(const Dataset& rows, Index count, Random random,
                                     const Team& team, bool sorted = false);
 
