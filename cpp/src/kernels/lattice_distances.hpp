@@ -79,18 +79,18 @@ class LatticePanels {
 inline constexpr int kLatticeRows = 6;
 
 /// Calls sink(row, squared distances to `Count` panels from `first` on) for kLatticeRows listed
-/// rows. `ahead` takes a step for each of the rows' vectors.
-template <int Count, class Sink>
+/// rows. meanwhile() is called for each of the rows' vectors.
+template <int Count, class Meanwhile, class Sink>
 GMMFAST_INLINE void distances_to_panels(const LatticePoints& rows, const Index* listed,
-                                        const LatticePanels& panels, Index first, PacedRows& ahead,
-                                        const Sink& sink) {
+                                        const LatticePanels& panels, Index first,
+                                        const Meanwhile& meanwhile, const Sink& sink) {
   Vec<float> sums[kLatticeRows][Count] = {};
   const float* x[kLatticeRows];
   for (int i = 0; i < kLatticeRows; ++i) x[i] = reinterpret_cast<const float*>(rows[listed[i]]);
   const Index n_words = rows.n_vectors() * kLanes<float>;
   const Vec<float>* words = panels[first];
   for (Index j = 0; j < n_words;) {
-    ahead.step();
+    meanwhile();
     GMMFAST_UNROLL
     for (int lane = 0; lane < kLanes<float>; ++lane, ++j) {
       Vec<float> points[Count];

@@ -263,13 +263,14 @@ class UpcomingRows {
 };
 
 /// UpcomingRows spread evenly over a number of steps, so that the memory is never idle or swamped.
+/// Unlike those of PacedRun, its steps are too costly for an inner loop.
 class PacedRows {
  public:
   PacedRows(const Rows& rows, RowSelection selection, Index n_steps)
       : rows_(rows, selection), n_fetches_(rows_.steps_left()), n_steps_(n_steps) {}
 
-  GMMFAST_INLINE void step(Index count = 1) {
-    for (owed_ += count * n_fetches_; owed_ > 0 && rows_.any(); owed_ -= n_steps_) rows_.step();
+  GMMFAST_INLINE void step() {
+    for (owed_ += n_fetches_; owed_ > 0 && rows_.any(); owed_ -= n_steps_) rows_.step();
   }
 
  private:

@@ -158,8 +158,7 @@ void CentreBounds::find(RowSelection selection, const Label* last_labels, Label*
     for (Index i = 0; i < next.count; ++i)
       prefetch<kSecondLevel>(bounds_.data(), next[i] * n_vectors_, n_vectors_);
     const Index n_blocks = ceil_div(strip.n_crowded, kLatticeRows) * n_vectors_;
-    PacedRows ahead(*rows_, next,
-                    (n_blocks + ceil_div(strip.n_pairs, kWidth)) * points.n_vectors());
+    PacedRows ahead(*rows_, next, n_blocks + ceil_div(strip.n_pairs, kWidth));
     measure_pairs(strip, ahead);
     measure_all(strip, ahead);
     choose(strip, labels + done, leads + done);
@@ -240,7 +239,7 @@ void CentreBounds::measure_pairs(const Strip& strip, PacedRows& ahead) const {
   for (Index i = 0; i < strip.rows.count; ++i) bounds[i] = bounds_of(strip.rows[i]);
   for (Index done = 0; done < strip.n_pairs; done += kWidth) {
     const LatticePair* pairs = strip.pairs + done;
-    ahead.step(points_.n_vectors());
+    ahead.step();
     const Keys distances = distances_from(distances_of_pairs(strip.points, points_, pairs));
     GMMFAST_UNROLL
     for (int i = 0; i < kWidth; ++i)
@@ -257,12 +256,13 @@ void CentreBounds::measure_all(const Strip& strip, PacedRows& ahead) const {
                                   is_centre);
     };
     for (Index done = 0; done < strip.n_crowded; done += kLatticeRows) {
-      distances_to_panels<2>(strip.points, strip.crowded + done, panels_, 2 * vector, ahead,
-                             [&](Index i, const Words* squared) __attribute__((always_inline)) {
-                               bounds_of(strip.rows[i])[vector] =
-                                   stored(squared[0], first) | stored(squared[1], first + kWidth)
-                                                                   << kHalfBits;
-                             });
+      ahead.step();
+      distances_to_panels<2>(
+          strip.points, strip.crowded + done, panels_, 2 * vector, [] {},
+          [&](Index i, const Words* squared) __attribute__((always_inline)) {
+            bounds_of(strip.rows[i])[vector] =
+                stored(squared[0], first) | stored(squared[1], first + kWidth) << kHalfBits;
+          });
     }
   }
 }
