@@ -19,7 +19,7 @@ MOST_ROWS = 20
 
 INTRODUCTION = f"""# Performance
 
-`python -m bench.report` measures everything here and rewrites this page, in about 40 minutes.
+`python -m bench.report` measures everything here and rewrites this page, in about an hour.
 It needs nothing else running, and what `bench/requirements.txt` lists. Two of those peers, oneDAL
 (scikit-learn-intelex) and SuperKMeans, run on Python 3.13; that file says how.
 
@@ -33,7 +33,7 @@ thread and all; faiss and SuperKMeans have their subsampling turned off. The pub
 with its checks and copies. A speed-up is against the fastest peer on that row. Synthetic clusters
 overlap, because separated ones flatter code that skips distant rows. Random shapes come from a
 fresh seed. Of a table with more than {MOST_ROWS} rows, the weakest {MOST_ROWS} are shown; its
-summary covers all.
+summary covers all. The machine is shared: between runs, a single row can move by a third or more.
 
 A turn follows a pause, so its first call meets cold caches, which add about half a millisecond.
 The smallest calls and regression fits are therefore repeated 50 times in a turn; small EM fits are
@@ -64,7 +64,7 @@ HARD_FOR_LLOYD = (
     "5000,1536,20",
 )
 EMBEDDINGS = ("40000,384,150", "15000,1024,300", "8000,1536,100", "60000,256,80")
-LLOYD = "bench.race kmeans --turns 1"
+LLOYD = "bench.race kmeans --turns 3"
 SECTIONS = {
     "em": Section("EM iteration", f"{EM},onedal"),
     "em-random": Section("EM, random shapes", f"{EM},onedal --random 14 --odd --seed SEED"),
@@ -82,7 +82,7 @@ SECTIONS = {
     "defaults": Section("Default mixture fit, real data", "bench.quality"),
     "defaults-held-out": Section("Default mixture fit, held-out data", f"{QUALITY} held-out"),
     "defaults-synthetic": Section("Default mixture fit, synthetic data", f"{QUALITY} synthetic"),
-    "kmeans": Section("k-means iterations", "bench.race kmeans --turns 3"),
+    "kmeans": Section("k-means iterations", LLOYD),
     "kmeans-random": Section("k-means, random shapes", f"{LLOYD} --random 6 --seed SEED"),
     "kmeans-real": Section("k-means, real data", f"{LLOYD} --real"),
     "kmeans-embeddings": Section(
@@ -98,7 +98,7 @@ SECTIONS = {
     "sweep": Section("Model selection", "bench.race sweep --turns 1"),
     "variational": Section("Variational mixture", "bench.race variational --turns 1"),
     "regression": Section("Bayesian regression", "bench.race regression --turns 2"),
-    "calls": Section("Every call", "bench.race calls --turns 2"),
+    "calls": Section("Every call", "bench.race calls --turns 3"),
     "distribution": Section("Methods of Mixture", "bench.race distribution --turns 2"),
     "missing": Section("Missing values", "bench.missing"),
     "stream": Section("A stream larger than memory", "bench.streams chunks --iterations 3"),
