@@ -15,7 +15,7 @@ from support import assert_close, assert_same_bits, fit_unfinished, lloyd, some_
 
 on_every_build = pytest.mark.usefixtures("instruction_set")
 
-# With the last two, memory allows bounds for only some of the rows.
+# Where the centres are many for the columns, memory allows bounds for only some of the rows.
 SHAPES = [(1001, 321, 64), (1500, 263, 81), (9001, 320, 65), (1999, 200, 130), (4999, 192, 260)]
 
 

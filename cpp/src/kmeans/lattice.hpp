@@ -10,7 +10,7 @@
 namespace gmmfast {
 
 /// An even grid of 16-bit coordinates that spans the rows. Rows are rounded to it a strip at a
-/// time, whenever they are read, so there is no copy of them.
+/// time, into memory that the caller holds.
 class Lattice {
  public:
   enum class Errors : std::uint8_t { ignore, measure };

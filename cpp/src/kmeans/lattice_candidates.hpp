@@ -9,7 +9,7 @@
 namespace gmmfast {
 
 /// A few rows to which every row's distance is wanted, as with Points, but between the nearest
-/// points of a lattice. That takes a third of the operations, and rows of either precision.
+/// points of a lattice. That takes half of float32's operations, for rows of either precision.
 class LatticeCandidates {
  public:
   /// The unit of `measure`'s distances, in the lattice's steps.
