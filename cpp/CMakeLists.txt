@@ -40,9 +40,11 @@ set(core_sources
   src/gaussian/statistics.cpp
   src/gaussian/subsample.cpp
   src/gaussian/variational.cpp
+  src/kmeans/byte_products.cpp
   src/kmeans/centre_bounds.cpp
   src/kmeans/cluster_sums.cpp
   src/kmeans/cluster_tally.cpp
+  src/kmeans/contenders.cpp
   src/kmeans/fit.cpp
   src/kmeans/intervals.cpp
   src/kmeans/labelled_rows.cpp

@@ -58,6 +58,13 @@ def test_steps(shape, dtype):
 
 
 @on_every_build
+@pytest.mark.parametrize("rank", [6, 40])
+def test_steps_that_skip_rows_by_leads_from_bytes(rank, dtype):
+    X = embeddings(6000, 120, rank).astype(dtype)
+    assert_steps_are_exact(X, some_rows(X, 140), max_iter=25)
+
+
+@on_every_build
 @pytest.mark.parametrize(
     "change",
     [

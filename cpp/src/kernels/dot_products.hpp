@@ -21,7 +21,7 @@ constexpr Index panel_position(Index k, Index j, Index n_words) {
 }
 
 /// Calls sink(first, sums) for each panel of listed centres. sums[i][v], for k = listed[first + i],
-/// begins as start(k) and takes in each of the strip's and the centre's words by
+/// begins as start(k, v) and takes in each of the strip's and the centre's words by
 /// sum = accumulate(sum, strip's, centre's). The rows in `next` are fetched meanwhile.
 template <class Start, class Accumulate, class Sink>
 GMMFAST_INLINE void panel_products(const Column<float>* x, Index n_words, const float* centres,
@@ -36,7 +36,8 @@ GMMFAST_INLINE void panel_products(const Column<float>* x, Index n_words, const 
     const float* words[kWidth];
     GMMFAST_UNROLL
     for (int i = 0; i < kWidth; ++i) {
-      sums[i][0] = sums[i][1] = sums[i][2] = start(listed[first + i]);
+      GMMFAST_UNROLL
+      for (int v = 0; v < kStripVectors; ++v) sums[i][v] = start(listed[first + i], v);
       words[i] = centres + panel_position(listed[first + i], 0, n_words);
     }
     for (Index j = 0; j < n_words; ++j) {
@@ -67,7 +68,8 @@ GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const fl
                                  UpcomingRows next, const Accumulate& accumulate,
                                  const Sink& sink) {
   panel_products(
-      x, n_words, centres, listed, next, [=](Label k) { return broadcast(starts[k]); }, accumulate,
+      x, n_words, centres, listed, next, [=](Label k, int) { return broadcast(starts[k]); },
+      accumulate,
       [&]<int Width>(Index first, const Vec<float>(&sums)[Width][kStripVectors])
           __attribute__((always_inline)) {
             GMMFAST_UNROLL
@@ -79,34 +81,62 @@ GMMFAST_INLINE void dot_products(const Column<float>* x, Index n_words, const fl
           });
 }
 
-/// Whether add_byte_products may be called.
-inline bool has_byte_products() {
-#ifdef __AVX512F__
+/// For each i up to a vector's worth, sums[i] takes in the vectors at first(i) and second(i) by
+/// sum = accumulate(sum, first's, second's). Its lanes are still to be added up.
+template <class First, class Second, class Accumulate, class Sum>
+GMMFAST_INLINE void pair_products(Index n_vectors, const First& first, const Second& second,
+                                  const Accumulate& accumulate, Sum* sums) {
+  constexpr int kGroup = 4;
+  GMMFAST_UNROLL
+  for (int done = 0; done < kLanes<float>; done += kGroup) {
+    const Vec<float>* a[kGroup];
+    const Vec<float>* b[kGroup];
+    GMMFAST_UNROLL
+    for (int i = 0; i < kGroup; ++i) {
+      a[i] = first(done + i);
+      b[i] = second(done + i);
+    }
+    Vec<float> group[kGroup] = {};
+    for (Index j = 0; j < n_vectors; ++j) {
+      GMMFAST_UNROLL
+      for (int i = 0; i < kGroup; ++i) group[i] = accumulate(group[i], a[i][j], b[i][j]);
+    }
+    GMMFAST_UNROLL
+    for (int i = 0; i < kGroup; ++i) sums[done + i] = std::bit_cast<Sum>(group[i]);
+  }
+}
+
+/// Whether add_byte_products and add_short_products may be called.
+inline bool has_integer_products() {
+#if defined(__AVX512F__)
   return __builtin_cpu_supports("avx512vnni") != 0;
+#elif defined(__AVX2__)
+  return true;
 #else
   return false;
 #endif
 }
 
-/// Whether add_short_products may be called.
-inline bool has_short_products() {
-#if defined(__AVX2__) && !defined(__AVX512F__)
-  return true;
-#else
-  return has_byte_products();
-#endif
-}
+/// Without VNNI, each half of a lane has its own 16-bit sum of byte products. It may wrap around on
+/// the way, but its end result must fit, as must the two products that it takes in at a time.
+inline constexpr bool kNarrowByteSums = !kManyRegisters;
 
-/// To each 32-bit integer of `sums`, adds the four products of unsigned and signed bytes in that
-/// lane: four times the work of a float32 multiply-add in the same time. All three arguments are
-/// bit patterns.
+inline bool has_wide_byte_sums() { return !kNarrowByteSums && has_integer_products(); }
+
+/// To each lane of `sums`, adds the four products of unsigned and signed bytes in that lane: four
+/// times the work of a float32 multiply-add in the same time. All three are bit patterns.
 GMMFAST_INLINE Vec<float> add_byte_products(Vec<float> sums,
                                             [[maybe_unused]] Vec<float> unsigned_bytes,
                                             [[maybe_unused]] Vec<float> signed_bytes) {
-#ifdef __AVX512F__
+#if defined(__AVX512F__)
   // The intrinsic would need the whole module built for VNNI, which the first AVX-512 processors
   // lack.
   asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(unsigned_bytes), "v"(signed_bytes));
+#elif defined(__AVX2__)
+  Vec<float> products;
+  asm("vpmaddubsw %3, %2, %1; vpaddw %1, %0, %0"
+      : "+v"(sums), "=&v"(products)
+      : "v"(unsigned_bytes), "vm"(signed_bytes));
 #endif
   return sums;
 }
@@ -132,7 +162,7 @@ GMMFAST_INLINE Vec<float> add_short_pairs(Vec<float> sums, Vec<float> a, Vec<flo
 #endif
 }
 
-/// add_short_pairs at its fastest, where has_short_products().
+/// add_short_pairs at its fastest, where has_integer_products().
 GMMFAST_INLINE Vec<float> add_short_products(Vec<float> sums, Vec<float> a, Vec<float> b) {
 #ifdef __AVX512F__
   asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
@@ -140,6 +170,19 @@ GMMFAST_INLINE Vec<float> add_short_products(Vec<float> sums, Vec<float> a, Vec<
 #else
   return add_short_pairs(sums, a, b);
 #endif
+}
+
+GMMFAST_INLINE Vec<float> negated_byte_sums(Vec<float> sums) {
+  using Halves = std::uint16_t __attribute__((vector_size(sizeof(Words))));
+  using Sums = std::conditional_t<kNarrowByteSums, Halves, Words>;
+  return std::bit_cast<Vec<float>>(-std::bit_cast<Sums>(sums));
+}
+
+/// Each lane's byte products as one 32-bit integer.
+GMMFAST_INLINE Words total_of_byte_sums(Vec<float> sums) {
+  if (!kNarrowByteSums) return std::bit_cast<Words>(sums);
+  const auto ones = std::bit_cast<Vec<float>>(Words{} + 0x0001'0001U);
+  return std::bit_cast<Words>(add_short_pairs(Vec<float>{}, ones, sums));
 }
 
 /// Vectors are scaled to this length for 16-bit products, so that no entry or sum can overflow.

@@ -1,4 +1,4 @@
-// Ranking integer scores at two minima each, where Ranking takes five operations and a store.
+// Ranking scores at two minima each, where Ranking takes five operations and a store.
 //
 // The scores form a grid, with a line for each panel and one for each position in a panel. The
 // lowest score lies where the two lowest lines cross, and every other lies on some other line.
@@ -13,6 +13,8 @@
 
 namespace gmmfast {
 
+/// `Score` is float or std::int32_t.
+template <class Score>
 class GridRanking {
  public:
   /// For `count` multiples of `unit`. It uses memory that this thread's next GridRanking reuses.
@@ -47,9 +49,9 @@ class GridRanking {
     for (int v = 0; v < kStripVectors; ++v) {
       result.best[v] = scaled(by_panel.best[v], unit_);
       result.second[v] = scaled(lower(by_panel.second[v], by_position.second[v]), unit_);
-      const Scores leader = lower(by_panel.leader[v] * kPanelWidth + by_position.leader[v],
-                                  Scores{} + static_cast<std::int32_t>(count_ - 1));
-      Scores centres;
+      const Places leader = lower(by_panel.leader[v] * kPanelWidth + by_position.leader[v],
+                                  Places{} + static_cast<std::int32_t>(count_ - 1));
+      Places centres;
       for (int i = 0; i < kLanes<float>; ++i) centres[i] = result.listed[leader[i]];
       result.leader[v] = scaled(centres, 1);
     }
@@ -67,25 +69,46 @@ class GridRanking {
     }
   }
 
+  /// Calls visit(position) for every score of vector v that is not above the limit in some lane,
+  /// and for the others in its panel. The scores must be floats, with a unit of 1.
+  template <class Visit>
+  GMMFAST_INLINE void for_each_near(int v, Vec<float> limit, const Visit& visit) const {
+    const Index count = count_;
+    const Line* panel = panels_;
+    thread_local Buffer<Index> buffer;
+    Index* firsts = buffer.reserve(ceil_div(count, kPanelWidth));
+    Index n_near = 0;
+    for (Index first = 0; first < count; first += kPanelWidth, ++panel) {
+      firsts[n_near] = first;
+      n_near += static_cast<Index>(lanes_not_above(panel->lowest[v], limit) != 0);
+    }
+    for (const Index first : std::span(firsts, n_near)) {
+      for (Index i = first; i < std::min(first + kPanelWidth, count); ++i) visit(i);
+    }
+  }
+
  private:
-  using Scores = IntVec<float>;
+  using Places = IntVec<float>;
+  using Scores = std::conditional_t<std::is_same_v<Score, float>, Vec<float>, IntVec<float>>;
 
   struct Line {
     Scores lowest[kStripVectors];
   };
 
   struct Podium {
-    Scores leader[kStripVectors];
+    Places leader[kStripVectors];
     Scores best[kStripVectors];
     Scores second[kStripVectors];
   };
 
-  GMMFAST_INLINE static Scores highest() {
-    return Scores{} + std::numeric_limits<std::int32_t>::max();
+  GMMFAST_INLINE static Scores highest() { return Scores{} + std::numeric_limits<Score>::max(); }
+  template <class V>
+  GMMFAST_INLINE static V lower(V a, V b) {
+    return a < b ? a : b;
   }
-  GMMFAST_INLINE static Scores lower(Scores a, Scores b) { return a < b ? a : b; }
   GMMFAST_INLINE static Scores higher(Scores a, Scores b) { return a < b ? b : a; }
-  GMMFAST_INLINE static Vec<float> scaled(Scores scores, float unit) {
+  template <class V>
+  GMMFAST_INLINE static Vec<float> scaled(V scores, float unit) {
     return __builtin_convertvector(scores, Vec<float>) * unit;
   }
 
@@ -93,11 +116,11 @@ class GridRanking {
     Podium podium;
     GMMFAST_UNROLL
     for (int v = 0; v < kStripVectors; ++v) {
-      podium.leader[v] = Scores{};
+      podium.leader[v] = Places{};
       podium.best[v] = lines->lowest[v];
       podium.second[v] = highest();
     }
-    Scores index = Scores{} + 1;
+    Places index = Places{} + 1;
     for (Index i = 1; i < count; ++i, index += 1) {
       GMMFAST_UNROLL
       for (int v = 0; v < kStripVectors; ++v) {

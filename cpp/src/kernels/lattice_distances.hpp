@@ -126,30 +126,18 @@ constexpr Index point_of(LatticePair pair) { return static_cast<std::uint32_t>(p
 /// The squared distances within a vector's worth of pairs.
 GMMFAST_INLINE Words distances_of_pairs(const LatticePoints& rows, const LatticePoints& points,
                                         const LatticePair* pairs) {
-  constexpr int kGroup = 4;
-  const Index n_vectors = rows.n_vectors();
-  Words products[kLanes<float>];
   Words squared_norms;
   GMMFAST_UNROLL
-  for (int first = 0; first < kLanes<float>; first += kGroup) {
-    const Vec<float>* a[kGroup];
-    const Vec<float>* b[kGroup];
-    GMMFAST_UNROLL
-    for (int i = 0; i < kGroup; ++i) {
-      const Index row = row_of(pairs[first + i]);
-      const Index point = point_of(pairs[first + i]);
-      a[i] = rows[row];
-      b[i] = points[point];
-      squared_norms[first + i] = rows.squared_norms()[row] + points.squared_norms()[point];
-    }
-    Vec<float> sums[kGroup] = {};
-    for (Index j = 0; j < n_vectors; ++j) {
-      GMMFAST_UNROLL
-      for (int i = 0; i < kGroup; ++i) sums[i] = add_short_pairs(sums[i], a[i][j], b[i][j]);
-    }
-    GMMFAST_UNROLL
-    for (int i = 0; i < kGroup; ++i) products[first + i] = std::bit_cast<Words>(sums[i]);
+  for (int i = 0; i < kLanes<float>; ++i) {
+    squared_norms[i] =
+        rows.squared_norms()[row_of(pairs[i])] + points.squared_norms()[point_of(pairs[i])];
   }
+  Words products[kLanes<float>];
+  pair_products(
+      rows.n_vectors(), [&](int i) { return rows[row_of(pairs[i])]; },
+      [&](int i) { return points[point_of(pairs[i])]; },
+      [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_short_pairs(sum, a, b); },
+      products);
   return squared_norms - 2 * fold_lanes_of_each<kLanes<float>>(products, std::plus<>{});
 }
 

@@ -235,6 +235,15 @@ class UpcomingRows {
     while (steps_per_row() <= 2 && steps_left() > n_steps) step();
   }
 
+  /// One of `count` about equal shares of the rows.
+  [[nodiscard]] UpcomingRows share(Index index, Index count) const {
+    UpcomingRows part = *this;
+    const Index first = selection_.count * index / count;
+    part.selection_.first += first;
+    part.selection_.count = selection_.count * (index + 1) / count - first;
+    return part;
+  }
+
   [[nodiscard]] Index steps_left() const { return selection_.count * steps_per_row(); }
   [[nodiscard]] bool any() const { return selection_.count > 0; }
 
@@ -325,6 +334,19 @@ GMMFAST_INLINE Square<T> rows_of(const Column<T>* strip, Index n_columns, int v,
   }
   transpose(square);
   return square;
+}
+
+/// Writes a strip's rows one after another, each padded with zeros to whole vectors.
+template <class T>
+void strip_to_rows(const Column<T>* strip, Index n_columns, Vec<T>* rows) {
+  const Index n_vectors = ceil_div(n_columns, kLanes<T>);
+  for (int v = 0; v < kStripVectors; ++v, rows += kLanes<T> * n_vectors) {
+    for (Index j = 0; j < n_vectors; ++j) {
+      const Square<T> square = rows_of(strip, n_columns, v, j * kLanes<T>);
+      GMMFAST_UNROLL
+      for (int i = 0; i < kLanes<T>; ++i) rows[i * n_vectors + j] = square.packet[i];
+    }
+  }
 }
 
 /// Writes the first `count` rows of a strip to a C-ordered matrix of `n_columns`.

@@ -137,16 +137,8 @@ class Tile {
   void transpose_columns(Index n_vectors) {
     const Index n_features = source_->n_features;
     const Column<T>* strip = columns();
-    Vec<T>* out = rows_;
-    for (Index done = 0; done < selection_.count; done += kStripRows<T>, strip += n_features) {
-      for (int v = 0; v < kStripVectors; ++v, out += kLanes<T> * n_vectors) {
-        for (Index j = 0; j < n_vectors; ++j) {
-          const Square<T> square = rows_of(strip, n_features, v, j * kLanes<T>);
-          GMMFAST_UNROLL
-          for (int i = 0; i < kLanes<T>; ++i) out[i * n_vectors + j] = square.packet[i];
-        }
-      }
-    }
+    for (Index done = 0; done < selection_.count; done += kStripRows<T>, strip += n_features)
+      strip_to_rows(strip, n_features, rows_ + done * n_vectors);
   }
 
   const Rows* source_;

@@ -66,8 +66,8 @@ bool CentreBounds::may_pay(const Rows& rows, Index n_centres) {
   constexpr Index kLeastProducts = 20'000;
   // RowScreen is quicker on its best shapes, unless the rows have much structure.
   if (rows.n_features >= 512 && RowScreen::pays(rows, n_centres)) return false;
-  // Byte products measure all centres in about the time that it takes to choose among them.
-  return !has_byte_products() && n_centres >= kLeastCentres && n_centres <= kPairRow / 2 &&
+  // VNNI measures all centres in about the time that it takes to choose among them.
+  return !has_wide_byte_sums() && n_centres >= kLeastCentres && n_centres <= kPairRow / 2 &&
          rows.n_features >= kLeastFeatures && n_centres * rows.n_features >= kLeastProducts &&
          5 * rows_with_bounds(rows, n_centres) >= rows.n_samples;
 }

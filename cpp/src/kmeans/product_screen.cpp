@@ -10,21 +10,16 @@
 namespace gmmfast {
 namespace {
 
-constexpr int kBytesPerWord = 4;
-constexpr float kLargestByte = 127;
-constexpr int kByteOffset = 128;
-/// How far rounding to bytes typically moves a vector, as a share of its length. Any value gives
-/// valid bounds; this one gives tight ones.
-constexpr float kTypicalByteError = 0.007F;
+/// With more doubts than this in a strip, a finer screen is cheaper than settling them in float64.
+constexpr Index kMostToSettle = kStripRows<float> / 4;
 
-/// Centres and features.
-constexpr Index kLeastForBytes = 32;
+/// Fewer do not repay rounding the centres.
+constexpr Index kLeastRowsForIntegers = 256;
 
-bool bytes_pay(const Rows& rows, Index n_centres) {
-  constexpr Index kMostFeatures = 60'000;  // More could overflow the 32-bit sums.
-  return has_byte_products() && rows.n_samples >= 256 &&
-         std::min(n_centres, rows.n_features) >= kLeastForBytes &&
-         n_centres * rows.n_features >= 16'000 && rows.n_features <= kMostFeatures;
+Index count_unsettled(const Screening<float>& result) {
+  Index count = 0;
+  for (int v = 0; v < kStripVectors; ++v) count += std::popcount(result.unsettled(v));
+  return count;
 }
 
 }  // namespace
@@ -32,14 +27,14 @@ bool bytes_pay(const Rows& rows, Index n_centres) {
 ProductScreen::ProductScreen(std::span<const double> centres, const Rows& rows, const Team& team)
     : n_features_(rows.n_features),
       n_centres_(std::ssize(centres) / n_features_),
-      n_words_(bytes_pay(rows, n_centres_) ? ceil_div(n_features_, kBytesPerWord) : 0),
       float_panels_(round_up(n_centres_, kPanelWidth) * n_features_),
-      byte_panels_(round_up(n_centres_, kPanelWidth) * n_words_),
-      byte_starts_(n_centres_),
-      byte_scales_(n_centres_),
+      bytes_(rows.n_samples >= kLeastRowsForIntegers && ByteProducts::pay(n_centres_, n_features_)
+                 ? std::optional<Bytes>({{n_centres_, n_features_}, {n_centres_, n_features_}})
+                 : std::nullopt),
       frame_(centres, rows, n_features_, team, std::bind_front(&ProductScreen::keep_centre, this)) {
-  // Where bytes apply they seldom fail, and a second set of panels would go unused.
-  if (n_words_ == 0 && ShortProducts::pay(rows, n_centres_, frame_.longest()))
+  // Bytes with wide sums seldom fail, and a second set of panels would go unused.
+  if ((!bytes_ || kNarrowByteSums) && rows.n_samples >= kLeastRowsForIntegers &&
+      ShortProducts::pay(n_centres_, n_features_, frame_.longest()))
     shorts_.emplace(float_panels_, n_features_, frame_.longest());
 }
 
@@ -47,30 +42,9 @@ float ProductScreen::keep_centre(Index k, Vec<float>* vectors, float squared_nor
   const auto* values = reinterpret_cast<const float*>(vectors);
   float* floats = &float_panels_[panel_position(k, 0, n_features_)];
   for (Index j = 0; j < n_features_; ++j) floats[j * kPanelWidth] = -2 * values[j];
-  if (n_words_ == 0 || !std::isfinite(squared_norm)) return 0;
-
-  const Index n_vectors = ceil_div(n_features_, kLanes<float>);
-  Vec<float> magnitudes{};
-  for (Index i = 0; i < n_vectors; ++i) magnitudes = lane_max(magnitudes, lane_abs(vectors[i]));
-  const float step =
-      std::max(max_of_lanes(magnitudes) / kLargestByte, std::numeric_limits<float>::min());
-  Vec<float> errors{};
-  Vec<float> totals{};
-  for (Index i = 0; i < n_vectors; ++i) {
-    const Vec<float> rounded = lane_round(vectors[i] * (1 / step));
-    const Vec<float> error = mul_subtract_from(rounded, broadcast(step), vectors[i]);
-    errors = mul_add(error, error, errors);
-    totals += vectors[i] = rounded;
-  }
-  for (Index word = 0; word < n_words_; ++word) {
-    std::int8_t bytes[kBytesPerWord];
-    std::copy_n(values + word * kBytesPerWord, kBytesPerWord, bytes);
-    std::memcpy(&byte_panels_[panel_position(k, word, n_words_)], bytes, sizeof(bytes));
-  }
-  byte_starts_[k] =
-      std::bit_cast<float>(-kByteOffset * static_cast<std::int32_t>(sum_lanes(totals)));
-  byte_scales_[k] = -2 * step;
-  return std::sqrt(sum_lanes(errors)) * ProductFrame::kSafety / kTypicalByteError;
+  if (!bytes_) return 0;
+  bytes_->contenders.keep_centre(k, vectors);
+  return std::isfinite(squared_norm) ? bytes_->products.keep_centre(k, vectors) : 0;
 }
 
 void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x) const {
@@ -107,18 +81,16 @@ void ProductScreen::pack(const Rows& rows, RowSelection strip, Column<float>* x)
 
 ProductScreen::Packed ProductScreen::pack_and_measure(const Rows& rows, RowSelection strip) const {
   thread_local Buffer<Column<float>> buffer;
-  Column<float>* x = buffer.reserve(n_features_);
+  const Index padded = round_up(n_features_, ByteProducts::kBytesPerWord);
+  Column<float>* x = buffer.reserve(padded);
   pack(rows, strip, x);
+  for (Index j = n_features_; j < padded; ++j) x[j] = {};
   Vec<float> squares[kStripVectors] = {};
-  Vec<float> magnitudes[kStripVectors] = {};
   for (Index j = 0; j < n_features_; ++j) {
     GMMFAST_UNROLL
-    for (int v = 0; v < kStripVectors; ++v) {
-      squares[v] = mul_add(x[j][v], x[j][v], squares[v]);
-      magnitudes[v] = lane_max(magnitudes[v], lane_abs(x[j][v]));
-    }
+    for (int v = 0; v < kStripVectors; ++v) squares[v] = mul_add(x[j][v], x[j][v], squares[v]);
   }
-  return {x, {squares[0], squares[1], squares[2]}, {magnitudes[0], magnitudes[1], magnitudes[2]}};
+  return {x, {squares[0], squares[1], squares[2]}};
 }
 
 void ProductScreen::screen(const Rows& rows, RowSelection strip, RowSelection next, Hints hints,
@@ -126,7 +98,8 @@ void ProductScreen::screen(const Rows& rows, RowSelection strip, RowSelection ne
   const Packed packed = pack_and_measure(rows, strip);
   std::optional<Column<float>> unlisted;
   if (hints.labels != nullptr) unlisted = list_neighbours(packed, strip, hints, scores, result);
-  const std::optional<GridRanking> grid = screen_listed(packed, {rows, next}, scores, result);
+  const std::optional<ShortProducts::Grid> grid =
+      screen_listed(packed, {rows, next}, scores, result);
   for (int v = 0; unlisted && v < kStripVectors; ++v) {
     const Vec<float> score = (*unlisted)[v] - result.base[v];
     result.second[v] = score < result.second[v] ? score : result.second[v];
@@ -210,22 +183,20 @@ Column<float> ProductScreen::list_neighbours(const Packed& packed, RowSelection 
   return unlisted;
 }
 
-std::optional<GridRanking> ProductScreen::screen_listed(const Packed& packed, UpcomingRows next,
-                                                        Column<float>* scores,
-                                                        Screening<float>& result) const {
-  if (n_words_ > 0 && byte_credit_.lasts() && std::ssize(result.listed) >= kLeastForBytes) {
-    screen_bytes(packed, std::exchange(next, {}), scores, result);
-    if (byte_credit_.record(!leaves_too_many(scores, result))) return {};
-  }
+std::optional<ShortProducts::Grid> ProductScreen::screen_listed(const Packed& packed,
+                                                                UpcomingRows next,
+                                                                Column<float>* scores,
+                                                                Screening<float>& result) const {
+  if (bytes_ && byte_credit_.lasts() && ByteProducts::pay(std::ssize(result.listed), n_features_) &&
+      byte_credit_.record(screen_bytes(packed, std::exchange(next, {}), scores, result)))
+    return {};
   if (shorts_ && short_credit_.lasts() &&
       std::ssize(result.listed) >= ShortProducts::kLeastCentres) {
     const Vec<float> longest = broadcast(frame_.longest());
     frame_.set_bounds(packed.squared_norms, {longest, longest, longest}, {}, result);
-    const GridRanking grid = shorts_->rank(packed.x, packed.squared_norms, frame_.constants(),
-                                           std::exchange(next, {}), result);
-    Index n_unsettled = 0;
-    for (int v = 0; v < kStripVectors; ++v) n_unsettled += std::popcount(result.unsettled(v));
-    if (short_credit_.record(4 * n_unsettled <= kStripRows<float>)) return grid;
+    const ShortProducts::Grid grid = shorts_->rank(
+        packed.x, packed.squared_norms, frame_.constants(), std::exchange(next, {}), result);
+    if (short_credit_.record(count_unsettled(result) <= kMostToSettle)) return grid;
   }
   screen_floats(packed, next, scores, result);
   return {};
@@ -243,64 +214,19 @@ void ProductScreen::screen_floats(const Packed& packed, UpcomingRows next, Colum
   frame_.set_bounds(packed.squared_norms, frame_.lengths_of(result.leader), {}, result);
 }
 
-void ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
+bool ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
                                  Screening<float>& result) const {
-  const auto& [x, squared_norms, largest] = packed;
-  constexpr float kShifter = kIntegerShifter + kByteOffset;
-  thread_local Buffer<Column<float>> buffer;
-  Column<float>* words = buffer.reserve(n_words_);
-  Column<float> steps;
-  Column<float> errors;
-  for (int v = 0; v < kStripVectors; ++v) {
-    const Vec<float> step =
-        lane_max(largest[v] / kLargestByte, broadcast(std::numeric_limits<float>::min()));
-    const Vec<float> per_step = 1.0F / step;
-    Vec<float> squared_errors[kBytesPerWord] = {};
-    for (Index word = 0; word < n_words_; ++word) {
-      Words bytes{};
-      GMMFAST_UNROLL
-      for (int byte = 0; byte < kBytesPerWord; ++byte) {
-        // Past the last feature the centres' bytes are zero, so any value will do.
-        const Vec<float> value = x[std::min(word * kBytesPerWord + byte, n_features_ - 1)][v];
-        const Vec<float> shifted = mul_add(value, per_step, broadcast(kShifter));
-        const Vec<float> error = mul_subtract_from(shifted - kShifter, step, value);
-        squared_errors[byte] = mul_add(error, error, squared_errors[byte]);
-        bytes |= (std::bit_cast<Words>(shifted) & 0xFFU) << (8 * byte);
-      }
-      words[word][v] = std::bit_cast<Vec<float>>(bytes);
-    }
-    const Vec<float> error =
-        lane_sqrt(squared_errors[0] + squared_errors[1] + squared_errors[2] + squared_errors[3]);
-    errors[v] = ProductFrame::errors_of_rounding(error, squared_norms[v], kTypicalByteError);
-    steps[v] = step;
-  }
-
-  Ranking<float> ranking(scores);
-  const float* scales = byte_scales_.data();
-  const float* constants = frame_.constants();
-  const float* lengths = frame_.lengths();
-  dot_products(
-      words, n_words_, byte_panels_.data(), byte_starts_.data(), result.listed, next,
-      [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_byte_products(sum, a, b); },
-      [&](Index i, Label k, int v, Vec<float> sum) __attribute__((always_inline)) {
-        const Vec<float> score =
-            mul_add(from_integer_sums(sum) * scales[k], steps[v], broadcast(constants[k]));
-        ranking.offer(i, k, v, mul_subtract_from(errors[v], broadcast(lengths[k]), score));
-      });
-  ranking.write(result);
-  frame_.set_bounds(squared_norms, frame_.lengths_of(result.leader), errors, result);
-}
-
-// Settling a candidate in float64 costs as much as screening about ten centres in float32. The
-// strip's first vector is sample enough.
-bool ProductScreen::leaves_too_many(const Column<float>* scores,
-                                    const Screening<float>& result) const {
-  constexpr Index kCentresPerCandidate = 12;
-  const Vec<float> limit = result.best[0] + result.margin[0];
-  Index n_rivals = -kLanes<float>;
-  for (Index i = 0; i < std::ssize(result.listed); ++i)
-    n_rivals += std::popcount(lanes_not_above(scores[i][0], limit));
-  return n_rivals * kCentresPerCandidate > std::ssize(result.listed) * kLanes<float>;
+  const auto& [x, squared_norms] = packed;
+  const auto grid = bytes_->products.rank(x, squared_norms, frame_, next, scores, result);
+  if (count_unsettled(result) == 0) return true;
+  const auto pairs = Contenders::list(grid, scores, result);
+  const Index n_rivals = std::ssize(pairs) - kStripRows<float>;
+  // A rival costs as much as bytes save on about this many centres.
+  constexpr Index kCentresPerRival = 12;
+  if (n_rivals * kCentresPerRival > std::ssize(result.listed) * kStripRows<float>) return false;
+  if (n_rivals > kMostToSettle)
+    bytes_->contenders.rescore(pairs, x, squared_norms, frame_, scores, result);
+  return true;
 }
 
 }  // namespace gmmfast

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "kernels/screening.hpp"
+#include "kmeans/byte_products.hpp"
+#include "kmeans/contenders.hpp"
 #include "kmeans/neighbourhoods.hpp"
 #include "kmeans/product_frame.hpp"
 #include "kmeans/short_products.hpp"
@@ -37,9 +39,13 @@ class ProductScreen {
  private:
   /// A strip in the screen's frame.
   struct Packed {
-    const Column<float>* x;
+    const Column<float>* x;  ///< Padded with zeros to whole words of bytes.
     Column<float> squared_norms;
-    Column<float> largest;  ///< Magnitude in each row.
+  };
+
+  struct Bytes {
+    ByteProducts products;
+    Contenders contenders;
   };
 
   /// A coarse screen is given up once it has mostly failed. Only the speed depends on this.
@@ -67,22 +73,19 @@ class ProductScreen {
   Column<float> list_neighbours(const Packed& packed, RowSelection strip, Hints hints,
                                 Column<float>* scores, Screening<float>& result) const;
   /// If it returns a ranking, that holds the scores.
-  std::optional<GridRanking> screen_listed(const Packed& packed, UpcomingRows next,
-                                           Column<float>* scores, Screening<float>& result) const;
+  std::optional<ShortProducts::Grid> screen_listed(const Packed& packed, UpcomingRows next,
+                                                   Column<float>* scores,
+                                                   Screening<float>& result) const;
   void screen_floats(const Packed& packed, UpcomingRows next, Column<float>* scores,
                      Screening<float>& result) const;
-  void screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
+  /// Returns false if they leave too many centres in the running.
+  bool screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
                     Screening<float>& result) const;
-  [[nodiscard]] bool leaves_too_many(const Column<float>* scores,
-                                     const Screening<float>& result) const;
 
   Index n_features_;
   Index n_centres_;
-  Index n_words_;                    ///< Words of four bytes in a row; 0 if bytes are not used.
   std::vector<float> float_panels_;  ///< -2 c
-  std::vector<float> byte_panels_;
-  std::vector<float> byte_starts_;  ///< Integers that undo the offset of the rows' unsigned bytes.
-  std::vector<float> byte_scales_;
+  std::optional<Bytes> bytes_;
   ProductFrame frame_;  ///< After what keep_centre fills.
   mutable Credit byte_credit_;
   std::optional<ShortProducts> shorts_;

@@ -37,7 +37,7 @@ bool RowScreen::pays(const Rows& rows, Index n_centres) {
   // A longer row repays more sums across lanes, of which each centre costs one.
   const Index repaid = (rows.n_features * rows.value_bytes() - 512) / 20;
   // RowReader converts integers with a row stride of 0 to Fortran order.
-  return has_short_products() && rows.column_stride == 1 && rows.row_stride != 0 &&
+  return has_integer_products() && rows.column_stride == 1 && rows.row_stride != 0 &&
          n_centres >= least && n_centres <= std::min(kMost, repaid);
 }
 

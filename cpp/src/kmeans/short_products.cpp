@@ -12,13 +12,12 @@ constexpr float kShortest = 1e-10F;
 
 }  // namespace
 
-bool ShortProducts::pay(const Rows& rows, Index n_centres, float longest) {
+bool ShortProducts::pay(Index n_centres, Index n_features, float longest) {
   constexpr Index kLeastFeatures = 6;
   constexpr Index kMostFeatures = 4096;  // The error grows with their square root.
   constexpr float kLongest = 1e15F;
-  return has_short_products() && rows.n_samples >= 256 && n_centres >= kLeastCentres &&
-         rows.n_features >= kLeastFeatures && rows.n_features <= kMostFeatures &&
-         longest > kShortest && longest < kLongest;
+  return has_integer_products() && n_centres >= kLeastCentres && n_features >= kLeastFeatures &&
+         n_features <= kMostFeatures && longest > kShortest && longest < kLongest;
 }
 
 ShortProducts::ShortProducts(std::span<const float> float_panels, Index n_features, float longest)
@@ -37,9 +36,9 @@ ShortProducts::ShortProducts(std::span<const float> float_panels, Index n_featur
   }
 }
 
-GridRanking ShortProducts::rank(const Column<float>* x, const Column<float>& squared_norms,
-                                const float* constants, UpcomingRows next,
-                                Screening<float>& result) const {
+ShortProducts::Grid ShortProducts::rank(const Column<float>* x, const Column<float>& squared_norms,
+                                        const float* constants, UpcomingRows next,
+                                        Screening<float>& result) const {
   // At half the longest centre, the constants fill what the products leave of the 32 bits.
   const float farthest = std::sqrt(
       max_of_lanes(lane_max(lane_max(squared_norms[0], squared_norms[1]), squared_norms[2])));
@@ -56,11 +55,11 @@ GridRanking ShortProducts::rank(const Column<float>* x, const Column<float>& squ
       words[word][v] = to_short_pairs<Words>(x[2 * word][v], x[high][v], scale);
   }
 
-  const GridRanking ranking(std::ssize(result.listed), unit);
+  const Grid ranking(std::ssize(result.listed), unit);
   const Vec<float> per_unit = broadcast(1 / unit);
   panel_products(
       words, n_words_, panels_.data(), result.listed, next,
-      [=](Label k) { return to_integer_sums(constants[k] * per_unit); },
+      [=](Label k, int) { return to_integer_sums(constants[k] * per_unit); },
       [](Vec<float> sum, Vec<float> a, Vec<float> b) { return add_short_products(sum, a, b); },
       [=](Index first, const auto& sums)
           __attribute__((always_inline)) { ranking.offer(first, sums); });

@@ -11,6 +11,8 @@ namespace gmmfast {
 /// of few features, where bytes are not. All centres share one scale, and each strip has its own.
 class ShortProducts {
  public:
+  using Grid = GridRanking<std::int32_t>;
+
   /// Fewer do not repay rounding the rows.
   static constexpr Index kLeastCentres = 16;
 
@@ -18,12 +20,12 @@ class ShortProducts {
   ShortProducts(std::span<const float> float_panels, Index n_features, float longest);
 
   /// Whether the processor, the shape and the centres' scale allow them to pay.
-  static bool pay(const Rows& rows, Index n_centres, float longest);
+  static bool pay(Index n_centres, Index n_features, float longest);
 
   /// Ranks the listed centres by constants[k] - 2 x·c, and widens the result's base and margin by
   /// what rounding to integers may have done.
-  GridRanking rank(const Column<float>* x, const Column<float>& squared_norms,
-                   const float* constants, UpcomingRows next, Screening<float>& result) const;
+  Grid rank(const Column<float>* x, const Column<float>& squared_norms, const float* constants,
+            UpcomingRows next, Screening<float>& result) const;
 
  private:
   Index n_features_;
