@@ -76,7 +76,7 @@ def spike_and_rest(spike, rest, d):
 def test_the_nearest_by_what_rounding_takes_from_the_row(d, k, n_decoys, every, dtype):
     """The spike sets the step, and the other features, which decide, round to nothing."""
     rng = np.random.default_rng(0)
-    X = np.tile(spike_and_rest(0, 9, d), (300, 1))
+    X = np.tile(spike_and_rest(0, 9.0, d), (300, 1))
     X[::every] = spike_and_rest(127, 0.49, d)
     for size in np.linspace(3.5, 4.5, 12):
         nearest, decoy = (spike_and_rest(d / 10, rest, d) for rest in (size, 0.97 - size))
