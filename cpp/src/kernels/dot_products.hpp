@@ -188,6 +188,11 @@ GMMFAST_INLINE Words total_of_byte_sums(Vec<float> sums) {
 /// Vectors are scaled to this length for 16-bit products, so that no entry or sum can overflow.
 inline constexpr float kShortLength = 32'000;
 
+/// How many vectors a row takes in 16 bits.
+constexpr Index short_vectors_for(Index n_features) {
+  return ceil_div(n_features, Index{2} * kLanes<float>);
+}
+
 /// Adding this rounds a float to an integer and leaves that in the low bits.
 inline constexpr float kIntegerShifter = 0x1.8p23F;
 

@@ -12,12 +12,12 @@ namespace gmmfast {
 class LatticePoints {
  public:
   static Index bytes_each(Index n_features) {
-    return vectors_for(n_features) * Index{sizeof(Words)} + Index{sizeof(std::uint32_t)};
+    return short_vectors_for(n_features) * Index{sizeof(Words)} + Index{sizeof(std::uint32_t)};
   }
 
   /// Makes room for whole strips. What was held before is lost.
   void reserve(Index count, Index n_features) {
-    n_vectors_ = vectors_for(n_features);
+    n_vectors_ = short_vectors_for(n_features);
     const Index n_places = round_up(count, kStripRows<float>);
     coordinates_.reserve(n_places * n_vectors_);
     squared_norms_.reserve(n_places);
@@ -37,10 +37,6 @@ class LatticePoints {
   }
 
  private:
-  static Index vectors_for(Index n_features) {
-    return ceil_div(n_features, Index{2} * kLanes<float>);
-  }
-
   Index n_vectors_ = 0;
   Buffer<Vec<float>> coordinates_;  ///< Bit patterns.
   Buffer<std::uint32_t> squared_norms_;

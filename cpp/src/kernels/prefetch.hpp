@@ -61,6 +61,16 @@ class ReadAhead {
     next_ = std::min(next_ + sizeof(Vec<float>), last_);
   }
 
+  /// For steps that come more rarely: the bytes that each of this many must fetch.
+  [[nodiscard]] Index pace_for(Index n_steps) const {
+    return ceil_div(static_cast<Index>(last_ - next_), n_steps);
+  }
+
+  GMMFAST_INLINE void step(Index pace) {
+    prefetch<kSecondLevel>(reinterpret_cast<const char*>(next_), 0, pace);
+    next_ += pace;
+  }
+
  private:
   GMMFAST_INLINE void fetch() const {
     __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, kSecondLevel);
@@ -69,28 +79,6 @@ class ReadAhead {
   std::uintptr_t next_;
   std::uintptr_t last_;
   std::uintptr_t start_;
-};
-
-/// Fetches `count` rows from `first` on in equal steps, if they are contiguous.
-class PacedRun {
- public:
-  PacedRun(const Rows& rows, Index first, Index count, Index n_steps)
-      : data_(static_cast<const char*>(rows.data)) {
-    if (rows.column_stride != 1 || rows.row_stride != rows.n_features) return;
-    const Index row_bytes = rows.n_features * rows.value_bytes();
-    next_ = first * row_bytes;
-    pace_ = ceil_div(count * row_bytes, n_steps);
-  }
-
-  GMMFAST_INLINE void step() {
-    prefetch<kSecondLevel>(data_, next_, pace_);
-    next_ += pace_;
-  }
-
- private:
-  const char* data_;
-  Index next_ = 0;
-  Index pace_ = 0;
 };
 
 // NOLINTEND(performance-no-int-to-ptr)

@@ -272,7 +272,7 @@ class UpcomingRows {
 };
 
 /// UpcomingRows spread evenly over a number of steps, so that the memory is never idle or swamped.
-/// Unlike those of PacedRun, its steps are too costly for an inner loop.
+/// Unlike those of ReadAhead, its steps are too costly for an inner loop.
 class PacedRows {
  public:
   PacedRows(const Rows& rows, RowSelection selection, Index n_steps)

@@ -72,24 +72,16 @@ bool Lattice::holds(const Rows& rows, Index row) const {
 template <Lattice::Errors Wanted, class Stored>
 GMMFAST_INLINE void Lattice::round_two(const Stored* const* rows, Vec<float>* out, Words* squares,
                                        Vec<float>* errors) const {
-  constexpr int kWidth = kLanes<float>;
-  constexpr Index kPair = Index{2} * kWidth;
   // Copies stay in registers.
-  const Index n_features = std::ssize(origin_);
-  const Index n_vectors = ceil_div(n_features, kPair);
+  const Index n_vectors = short_vectors_for(std::ssize(origin_));
   const Stored* values[] = {rows[0], rows[1]};
   const Placer place{origin_.data(), origin_as_float_.data(), per_step_};
   const Vec<float> scale =
       broadcast(std::is_same_v<Stored, float> ? static_cast<float>(per_step_) : 1.0F);
   Vec<float> square_sums[2] = {};
   Vec<float> error_sums[2][2] = {};
-  const auto round = [&](Index j, int n_low, int n_high) __attribute__((always_inline)) {
-    Vec<float> halves[2][2];
-    GMMFAST_UNROLL
-    for (int i = 0; i < 2; ++i) {
-      halves[i][0] = place(values[i], j, n_low);
-      halves[i][1] = n_high > 0 ? place(values[i], j + kWidth, n_high) : Vec<float>{};
-    }
+  place.for_each_word(std::ssize(origin_), [&](const auto& placed) __attribute__((always_inline)) {
+    const std::array halves{placed(values[0]), placed(values[1])};
     GMMFAST_UNROLL
     for (int i = 0; i < 2; ++i) {
       const Vec<float> word = to_short_pairs<Words>(halves[i][0], halves[i][1], scale);
@@ -102,11 +94,7 @@ GMMFAST_INLINE void Lattice::round_two(const Stored* const* rows, Vec<float>* ou
       }
     }
     ++out;
-  };
-  Index j = 0;
-  for (; j + kPair <= n_features; j += kPair) round(j, kWidth, kWidth);
-  if (j < n_features)
-    round(j, lanes_from<float>(j, n_features), lanes_from<float>(j + kWidth, n_features));
+  });
   GMMFAST_UNROLL
   for (int i = 0; i < 2; ++i) {
     squares[i] = std::bit_cast<Words>(square_sums[i]);

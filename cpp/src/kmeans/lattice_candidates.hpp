@@ -55,15 +55,17 @@ class LatticeCandidates {
     Index listed[kRows];
     std::iota(listed, listed + kRows, is_kept ? selection.first : 0);
     const Index n_panels = ceil_div(size_, kLanes<float>);
-    PacedRun ahead(is_kept ? kept_.as_rows() : *rows_, selection.first + kRows, kRows,
-                   ceil_div(n_panels, 2) * kRows / kLatticeRows * rounded.n_vectors());
+    ReadAhead ahead(is_kept ? kept_.as_rows() : *rows_, selection.first + kRows, kRows);
+    ahead.from_the_start();
+    const Index pace =
+        ahead.pace_for(ceil_div(n_panels, 2) * kRows / kLatticeRows * rounded.n_vectors());
     for (Index first = 0; first < n_panels; first += 2) {
       with_constant<2>(std::min<Index>(2, n_panels - first), [&](auto count) {
         Square<float> squares[count][kStripVectors];
         for (Index done = 0; done < kRows; done += kLatticeRows) {
           distances_to_panels<count>(
               rounded, listed + done, panels_, first,
-              [&]() __attribute__((always_inline)) { ahead.step(); },
+              [&]() __attribute__((always_inline)) { ahead.step(pace); },
               [&](Index row, const Words* squared) __attribute__((always_inline)) {
                 const auto i = static_cast<std::size_t>(row - listed[0]);
                 for (int p = 0; p < count; ++p)

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "kernels/simd.hpp"
+#include <array>
+
+#include "kernels/strided.hpp"
 
 namespace gmmfast {
 
@@ -25,6 +27,24 @@ struct Placer {
       };
       return narrow(half(0), half(kLanes<double>));
     }
+  }
+
+  /// Walks along rows two vectors at a time, which make one of 16-bit pairs. For each such word,
+  /// calls visit(placed), where placed(row) gives the two, with zeros after the last feature.
+  template <class Visit>
+  GMMFAST_INLINE void for_each_word(Index n_features, const Visit& visit) const {
+    constexpr int kWidth = kLanes<float>;
+    constexpr Index kPair = Index{2} * kWidth;
+    const auto word = [&](Index j, int n_low, int n_high) __attribute__((always_inline)) {
+      visit([&](const auto* row) __attribute__((always_inline)) {
+        return std::array{(*this)(row, j, n_low),
+                          n_high > 0 ? (*this)(row, j + kWidth, n_high) : Vec<float>{}};
+      });
+    };
+    Index j = 0;
+    for (; j + kPair <= n_features; j += kPair) word(j, kWidth, kWidth);
+    if (j < n_features)
+      word(j, lanes_from<float>(j, n_features), lanes_from<float>(j + kWidth, n_features));
   }
 };
 

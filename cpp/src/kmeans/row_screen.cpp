@@ -8,7 +8,6 @@ namespace gmmfast {
 namespace {
 
 constexpr int kWidth = kLanes<float>;
-constexpr Index kPair = Index{2} * kWidth;     ///< Features in a vector of 16-bit pairs.
 constexpr Index kGroups = kWidth / kRowGroup;  ///< In a vector of rows.
 /// Summing across the lanes of a vector takes at most this many additions in a row.
 constexpr Index kFoldings = 4;
@@ -43,7 +42,7 @@ bool RowScreen::pays(const Rows& rows, Index n_centres) {
 
 RowScreen::RowScreen(std::span<const double> centres, const Rows& rows, const Team& team)
     : n_features_(rows.n_features),
-      n_vectors_(ceil_div(n_features_, kPair)),
+      n_vectors_(short_vectors_for(n_features_)),
       n_centres_(std::ssize(centres) / n_features_),
       centres_(room_for(round_up(n_centres_, kCentreGroup) * n_vectors_)),
       steps_(n_centres_),
@@ -80,29 +79,23 @@ template <class Stored>
   // Copies stay in registers.
   UpcomingGroup ahead = shared_ahead;
   const Placer place = frame_.placer();
-  const Index n_features = n_features_;
   const Stored* rows[kRowGroup];
   for (int i = 0; i < kRowGroup; ++i) rows[i] = data + offsets[i];
 
   const Vec<float> scale = broadcast(1 / step);
   Vec<float> squares[kRowGroup] = {};
-  const auto round = [&](Index j, int n_low, int n_high) __attribute__((always_inline)) {
+  place.for_each_word(n_features_, [&](const auto& placed) __attribute__((always_inline)) {
     Vec<float> words[kRowGroup];
     GMMFAST_UNROLL
     for (int i = 0; i < kRowGroup; ++i) {
       if (i % 2 == 0) ahead.step();
-      const Vec<float> low = place(rows[i], j, n_low);
-      const Vec<float> high = n_high > 0 ? place(rows[i], j + kWidth, n_high) : Vec<float>{};
+      const auto [low, high] = placed(rows[i]);
       squares[i] = mul_add(low, low, mul_add(high, high, squares[i]));
       words[i] = to_short_pairs<Words>(low, high, scale);
     }
     GMMFAST_UNROLL
     for (const Vec<float> word : words) *x++ = word;
-  };
-  Index j = 0;
-  for (; j + kPair <= n_features; j += kPair) round(j, kWidth, kWidth);
-  if (j < n_features)
-    round(j, lanes_from<float>(j, n_features), lanes_from<float>(j + kWidth, n_features));
+  });
   shared_ahead = ahead;
   return {sum_lanes_of_each<float, kRowGroup>(squares),
           step_for(lane_max(lane_max(squares[0], squares[1]), lane_max(squares[2], squares[3])))};

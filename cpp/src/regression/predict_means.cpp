@@ -33,7 +33,7 @@ class Means {
           by_columns(rows, data, range, out);
         } else if (n_targets == 1 && (long_rows || whole_squares) && rows.column_stride == 1) {
           by_squares<true>(rows, data, range, out);
-        } else if (n_targets == 1 && long_rows &&
+        } else if (n_targets == 1 && (long_rows || whole_squares) &&
                    std::abs(rows.column_stride) < std::abs(rows.row_stride)) {
           by_squares<false>(rows, data, range, out);
         } else {
