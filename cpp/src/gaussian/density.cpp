@@ -166,12 +166,12 @@ void Density<T>::log2_terms(Tile<T>& tile, Column<T>* terms) const {
 template <class T>
 void Density<T>::whiten_each(const Column<T>* x, Index n_strips, Column<T>* terms) const {
   const Index n_components = shape_.n_components;
-  const Index n_features = shape_.n_features;
   const Index factor_stride =
-      shape_.covariance_type == CovarianceType::tied ? 0 : triangle_size(n_features);
+      shape_.covariance_type == CovarianceType::tied ? 0 : triangle_size(shape_.n_features);
   thread_local Buffer<Column<T>> buffer;
-  Column<T>* centred = folded_ ? nullptr : buffer.reserve(n_features);
-  with_constant<kPanelWidth>(first_panel_width(n_features), [&](auto width) {
+  Column<T>* const scratch = folded_ ? nullptr : buffer.reserve(shape_.n_features);
+  const auto run = [=, this](auto width, auto n_features,
+                             Column<T>* centred) __attribute__((always_inline)) {
     for (Index k = 0; k < n_components; ++k) {
       const T* centre = centres_ + k * n_features;
       const T* factor = factors_ + k * factor_stride;
@@ -189,6 +189,14 @@ void Density<T>::whiten_each(const Column<T>* x, Index n_strips, Column<T>* term
         subtract_whitened_norm<width>(input, n_features, factor, offsets, constant,
                                       terms[strip * n_components + k]);
       }
+    }
+  };
+  with_constant<kPanelWidth>(first_panel_width(shape_.n_features), [&](auto width) {
+    // A single panel is so little work that the loops around it would show.
+    if (folded_ && shape_.n_features == width) {
+      run(width, width, nullptr);
+    } else {
+      run(width, shape_.n_features, scratch);
     }
   });
 }

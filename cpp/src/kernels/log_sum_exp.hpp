@@ -26,11 +26,16 @@ inline constexpr auto kExp2Coefficients<float> =
 template <class T>
 GMMFAST_INLINE Vec<T> exp2_nonpositive(Vec<T> t) {
   const auto exp2_fraction = [](Vec<T> fraction) {
-    Vec<T> sum = broadcast(kExp2Coefficients<T>[0]);
+    // Horner's rule in the square: half as many steps have to wait for each other.
+    constexpr auto& kTerms = kExp2Coefficients<T>;
+    constexpr std::size_t kFirst = 2 - kTerms.size() % 2;
+    const auto pair = [=](std::size_t i) {
+      return mul_add(broadcast(kTerms[i]), fraction, broadcast(kTerms[i + 1]));
+    };
+    const Vec<T> square = fraction * fraction;
+    Vec<T> sum = kFirst == 2 ? pair(0) : broadcast(kTerms[0]);
     GMMFAST_UNROLL
-    for (std::size_t i = 1; i < kExp2Coefficients<T>.size(); ++i) {
-      sum = mul_add(sum, fraction, broadcast(kExp2Coefficients<T>[i]));
-    }
+    for (std::size_t i = kFirst; i < kTerms.size(); i += 2) sum = mul_add(sum, square, pair(i));
     return mul_add(sum, fraction, broadcast(T{1}));
   };
 #ifdef __AVX512F__
