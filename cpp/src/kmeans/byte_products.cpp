@@ -21,9 +21,10 @@ constexpr Index kMostNarrowWords = 40;
 /// bounds; this one gives tight ones.
 float typical_error(Index run_words) {
   constexpr float kByLargestByte = 0.007F;
+  if (!kNarrowByteSums) return kByLargestByte;
   // A narrow sum has two features of each word, and each is off by a twelfth of a squared step.
   const float by_narrow_sums = 1.07F * std::sqrt(static_cast<float>(run_words) / 6) / kNarrowLength;
-  return kNarrowByteSums ? std::max(kByLargestByte, by_narrow_sums) : kByLargestByte;
+  return std::max(kByLargestByte, by_narrow_sums);
 }
 
 }  // namespace

@@ -188,7 +188,7 @@ std::optional<ShortProducts::Grid> ProductScreen::screen_listed(const Packed& pa
                                                                 Column<float>* scores,
                                                                 Screening<float>& result) const {
   if (bytes_ && byte_credit_.lasts() && ByteProducts::pay(std::ssize(result.listed), n_features_) &&
-      byte_credit_.record(screen_bytes(packed, std::exchange(next, {}), scores, result)))
+      byte_credit_.record(screen_bytes(*bytes_, packed, std::exchange(next, {}), scores, result)))
     return {};
   if (shorts_ && short_credit_.lasts() &&
       std::ssize(result.listed) >= ShortProducts::kLeastCentres) {
@@ -214,10 +214,10 @@ void ProductScreen::screen_floats(const Packed& packed, UpcomingRows next, Colum
   frame_.set_bounds(packed.squared_norms, frame_.lengths_of(result.leader), {}, result);
 }
 
-bool ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
-                                 Screening<float>& result) const {
+bool ProductScreen::screen_bytes(const Bytes& bytes, const Packed& packed, UpcomingRows next,
+                                 Column<float>* scores, Screening<float>& result) const {
   const auto& [x, squared_norms] = packed;
-  const auto grid = bytes_->products.rank(x, squared_norms, frame_, next, scores, result);
+  const auto grid = bytes.products.rank(x, squared_norms, frame_, next, scores, result);
   if (count_unsettled(result) == 0) return true;
   const auto pairs = Contenders::list(grid, scores, result);
   const Index n_rivals = std::ssize(pairs) - kStripRows<float>;
@@ -225,7 +225,7 @@ bool ProductScreen::screen_bytes(const Packed& packed, UpcomingRows next, Column
   constexpr Index kCentresPerRival = 12;
   if (n_rivals * kCentresPerRival > std::ssize(result.listed) * kStripRows<float>) return false;
   if (n_rivals > kMostToSettle)
-    bytes_->contenders.rescore(pairs, x, squared_norms, frame_, scores, result);
+    bytes.contenders.rescore(pairs, x, squared_norms, frame_, scores, result);
   return true;
 }
 

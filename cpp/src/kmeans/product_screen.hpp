@@ -79,8 +79,8 @@ class ProductScreen {
   void screen_floats(const Packed& packed, UpcomingRows next, Column<float>* scores,
                      Screening<float>& result) const;
   /// Returns false if they leave too many centres in the running.
-  bool screen_bytes(const Packed& packed, UpcomingRows next, Column<float>* scores,
-                    Screening<float>& result) const;
+  bool screen_bytes(const Bytes& bytes, const Packed& packed, UpcomingRows next,
+                    Column<float>* scores, Screening<float>& result) const;
 
   Index n_features_;
   Index n_centres_;
