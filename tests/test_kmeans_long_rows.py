@@ -65,6 +65,12 @@ def test_steps_that_skip_rows_by_leads_from_bytes(rank, dtype):
 
 
 @on_every_build
+def test_rows_without_structure_for_which_bounds_are_given_up(dtype):
+    X = np.random.default_rng(0).standard_normal((9000, 300)).astype(dtype)
+    assert_steps_are_exact(X, some_rows(X, 100), max_iter=6)
+
+
+@on_every_build
 @pytest.mark.parametrize(
     "change",
     [

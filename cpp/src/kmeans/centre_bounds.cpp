@@ -10,6 +10,7 @@
 #include "kernels/lane_lists.hpp"
 #include "kernels/row_distance.hpp"
 #include "kmeans/allowance.hpp"
+#include "kmeans/byte_products.hpp"
 #include "kmeans/row_screen.hpp"
 
 namespace gmmfast {
@@ -106,7 +107,21 @@ CentreBounds::CentreBounds(const Dataset& rows, Index n_centres, Lattice lattice
                  [&](Index row) { std::fill_n(bounds_of(row), n_vectors_, Words{}); });
 }
 
+/// The first pass measures every centre. If nearly every row needs that again in the second, the
+/// rows have too little structure for bounds, and bytes measure all centres faster.
+bool CentreBounds::lose_to_bytes() const {
+  constexpr Index kMostFeatures = 512;  // Longer such rows leave bytes too many contenders.
+  constexpr double kNearlyAll = 0.97;
+  return n_passes_ == 2 && rows_->n_features <= kMostFeatures &&
+         ByteProducts::pay(n_centres_, rows_->n_features) &&
+         static_cast<double>(n_crowded_) > kNearlyAll * static_cast<double>(n_rows_);
+}
+
 bool CentreBounds::move_to(std::span<const double> centres) {
+  if (lose_to_bytes()) return false;
+  ++n_passes_;
+  n_crowded_ = 0;
+
   const Index d = rows_->n_features;
   const Rows view = Rows::contiguous(centres.data(), n_centres_, d);
   const LatticePoints before = std::exchange(points_, {});
@@ -150,11 +165,13 @@ void CentreBounds::find(RowSelection selection, const Label* last_labels, Label*
   thread_local Buffer<LatticePair> pairs;
   points.reserve(kRows, rows_->n_features);
   pairs.reserve((kRows + 1) * n_vectors_ * kCentresPerVector);
+  Index n_crowded = 0;
   for (Index done = 0; done < selection.count; done += kRows) {
     Strip strip{selection.part(done, kRows), points, pairs.data()};
     const RowSelection next = selection.after(done, kRows);
     lattice_.round<Lattice::Errors::measure>(*rows_, strip.rows, points);
     list_rivals(strip, last_labels);
+    n_crowded += strip.n_crowded;
     for (Index i = 0; i < next.count; ++i)
       prefetch<kSecondLevel>(bounds_.data(), next[i] * n_vectors_, n_vectors_);
     const Index n_blocks = ceil_div(strip.n_crowded, kLatticeRows) * n_vectors_;
@@ -163,6 +180,7 @@ void CentreBounds::find(RowSelection selection, const Label* last_labels, Label*
     measure_all(strip, ahead);
     choose(strip, labels + done, leads + done);
   }
+  n_crowded_ += n_crowded;
 }
 
 GMMFAST_INLINE void CentreBounds::set_bound(Words* bounds, Index k, Distance distance) const {

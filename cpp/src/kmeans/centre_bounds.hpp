@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <vector>
@@ -44,6 +45,7 @@ class CentreBounds {
   /// A bound in the high half and its centre in the low, so that the least key names the leader.
   using Keys = IntVec<float>;
 
+  [[nodiscard]] bool lose_to_bytes() const;
   [[nodiscard]] Words* bounds_of(Index row) const { return bounds_.data() + row * n_vectors_; }
   void set_bound(Words* bounds, Index k, Distance distance) const;
   template <class Visit>
@@ -64,6 +66,8 @@ class CentreBounds {
   Index n_rows_;
   Index most_rivals_;  ///< With more, measuring all centres at once is cheaper.
   Lattice lattice_;
+  Index n_passes_ = 0;
+  mutable std::atomic<Index> n_crowded_ = 0;  ///< Rows that had too many rivals, in this pass.
 
   std::span<const double> centres_;
   LatticePoints points_;
